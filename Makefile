@@ -1,0 +1,98 @@
+# CC, CFLAGS, CPPFLAGS, LDFLAGS, PREFIX and DESTDIR are yours to set.
+
+VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' common/version.h)
+PREFIX ?= /usr/local
+BUILD ?= build
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+LDFLAGS ?= -Wl,-z,relro,-z,now
+
+# The wrappers are linked statically with musl, for glibc's start-up costs more
+# than all of their work.  Set CC, or leave this empty, to link them as the rest.
+ifeq ($(origin CC),default)
+STATIC_CC ?= $(shell command -v musl-gcc)
+endif
+
+# Debian's packages: to build, to test, to lint, and to compare with.
+PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
+PACKAGES_CHECK = bats bats-assert bats-support iproute2 procps util-linux jq \
+	strace tmux less curl python3 nodejs nginx-light lighttpd gunicorn \
+	systemd openssh-server openssh-client bash-completion zsh fish mandoc
+PACKAGES_CI = git clang clang-format clang-tidy libclang-rt-dev shellcheck \
+	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 libserver-starter-perl
+
+TOOLS = $(notdir $(wildcard cmd/pg-*))
+STATIC_TOOLS = $(if $(STATIC_CC),pg-shell-guard pg-adopt)
+COMMON = $(wildcard common/*.c)
+# These need libbsd or the kernel's headers, which musl-gcc does not see.
+COMMON_HOSTED =
+HELPERS = $(patsubst t/helpers/%.c,$(BUILD)/t/%,$(wildcard t/helpers/*.c))
+SOURCES = $(COMMON) $(wildcard cmd/*/*.c)
+
+BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote common \
+	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+COMPILE = $(BASE_FLAGS) -ffunction-sections -fdata-sections -MMD -MP $(CPPFLAGS) $(CFLAGS)
+LINK = -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
+LIBS = -lbsd -pthread
+
+.PHONY: all help setup helpers check demo clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: $(TOOLS:%=$(BUILD)/bin/%) $(BUILD)/libpg.a ## build the tools into build/bin
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+apt_install = dpkg -s $(1) 2>/dev/null | grep -c '^Status: install ok installed' | \
+	grep -qx $(words $(1)) || { $(SUDO) apt-get update && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1); }
+
+setup: ## install the Debian packages that the build and the tests need
+	@$(call apt_install,$(PACKAGES_BUILD) $(PACKAGES_CHECK))
+
+# Objects are rebuilt when the compiler or its flags change.
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@echo '$(CC) $(STATIC_CC) $(COMPILE) $(LINK)' | cmp -s - $@ || echo '$(CC) $(STATIC_CC) $(COMPILE) $(LINK)' >$@
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) -c -o $@ $<
+
+$(BUILD)/musl/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(STATIC_CC) $(COMPILE) -c -o $@ $<
+
+objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
+
+$(BUILD)/libpg.a: $(call objects,obj,$(COMMON))
+$(BUILD)/musl/libpg.a: $(call objects,musl,$(filter-out $(COMMON_HOSTED),$(COMMON)))
+$(BUILD)/libpg.a $(BUILD)/musl/libpg.a:
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(STATIC_TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,musl,$$(wildcard cmd/$$*/*.c)) $(BUILD)/musl/libpg.a
+	@mkdir -p $(@D)
+	$(STATIC_CC) -static $(LINK) -o $@ $^
+
+$(BUILD)/bin/pg-status: LIBS += -lsmartcols
+$(BUILD)/bin/%: $$(call objects,obj,$$(wildcard cmd/$$*/*.c)) $(BUILD)/libpg.a
+	@mkdir -p $(@D)
+	$(CC) $(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/t/%: $(BUILD)/obj/t/helpers/%.o $(BUILD)/libpg.a
+	@mkdir -p $(@D)
+	$(CC) $(LINK) -o $@ $^ $(LIBS)
+
+helpers: $(HELPERS)
+
+check: all helpers ## run the tests; TESTS=t/NAME.bats picks some
+	@BUILD=$(BUILD) t/run $(TESTS)
+
+clean: ## remove what was built
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/*/common/*.d $(BUILD)/*/cmd/*/*.d $(BUILD)/obj/t/*/*.d)

@@ -1,0 +1,106 @@
+/*
+ * Signals go from the caller to the front, to the keeper, to the command:
+ * each hop is to an unreaped child.  Suspension travels the other way.
+ */
+#include <unistd.h>
+
+#include "guard.h"
+#include "sig.h"
+
+static void
+resend(pid_t pid, int signo, int code, union sigval value)
+{
+	if (code != SI_QUEUE || sigqueue(pid, signo, value) == -1)
+		kill(pid, signo);
+}
+
+static bool
+command_has_it(const struct guard *guard, const siginfo_t *info)
+{
+	if (!guard->terminal || info->si_code != SI_KERNEL)
+		return false;
+	switch (info->si_signo) {
+	case SIGINT:
+	case SIGQUIT:
+	case SIGTSTP:
+	case SIGTTIN:
+	case SIGTTOU:
+	case SIGWINCH:
+		return true;
+	case SIGHUP:
+	case SIGCONT:
+		/* A hang-up goes to the session's leader alone. */
+		return getsid(0) != getpid();
+	default:
+		return false;
+	}
+}
+
+void
+relay_from_caller(const struct guard *guard, const siginfo_t *info)
+{
+	bool ours = info->si_code == SI_USER &&
+	    (info->si_pid == guard->record.keeper || info->si_pid == guard->record.front);
+
+	if (!ours && !command_has_it(guard, info))
+		resend(guard->record.keeper, info->si_signo, info->si_code, info->si_value);
+}
+
+void
+relay_to_command(const struct guard *guard, const struct signalfd_siginfo *info)
+{
+	const int signo = (int)info->ssi_signo;
+	const union sigval value = { .sival_ptr = (void *)(uintptr_t)info->ssi_ptr };
+	/* What a terminal would send to a whole job.  HUP would kill workers. */
+	bool to_group = !guard->terminal &&
+	    (signo == SIGINT || signo == SIGQUIT || signo == SIGTSTP || signo == SIGCONT);
+
+	/* The shell's fg has woken the whole group already. */
+	if (guard->command == 0 || (guard->terminal && signo == SIGCONT && guard->record.suspended == 0))
+		return;
+	if (to_group)
+		killpg(guard->command, signo);
+	if (!to_group || getpgid(guard->command) != guard->command)
+		resend(guard->command, signo, info->ssi_code, value);
+}
+
+void
+relay_to_front(const struct guard *guard, int signo)
+{
+	if (getppid() == guard->record.front)
+		kill(guard->record.front, signo);
+}
+
+/* The keeper has seen the command stop, or with 0, run or end. */
+void
+relay_suspension(struct guard *guard, int signo)
+{
+	if (guard->record.suspended == signo)
+		return;
+	guard->record.suspended = signo;
+	job_publish(guard);
+	relay_to_front(guard, signo != 0 ? SIGCHLD : SIGCONT);
+}
+
+/*
+ * The front stops as the command did.  The signal is made pending before the
+ * last look at the record, so that any later CONT cancels it.  STOP cannot be
+ * held pending, and TSTP stands in.
+ */
+void
+relay_follow_suspension(struct guard *guard)
+{
+	int signo = guard->record.suspended == SIGSTOP ? SIGTSTP : guard->record.suspended;
+	sigset_t only;
+
+	if (signo == 0)
+		return;
+	signal(signo, SIG_DFL);
+	kill(guard->record.front, signo);
+	if (record_read(guard->record_fd, &guard->record) == -1 || guard->record.suspended == 0)
+		kill(guard->record.front, SIGCONT);
+	sigemptyset(&only);
+	sigaddset(&only, signo);
+	sig_mask(SIG_UNBLOCK, &only, NULL);
+	sig_mask(SIG_BLOCK, &only, NULL);
+}

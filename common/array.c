@@ -1,0 +1,16 @@
+#include <stdlib.h>
+
+#include "array.h"
+
+enum { FIRST_CAPACITY = 4 };
+
+/* Makes room for one more.  The capacity is implied: the next power of two. */
+void *
+array_grow(void *items, size_t count, size_t size)
+{
+	if (items == NULL)
+		return reallocarray(NULL, FIRST_CAPACITY, size);
+	if (count < FIRST_CAPACITY || (count & (count - 1)) != 0)
+		return items;
+	return reallocarray(items, count * 2, size);
+}

@@ -1,0 +1,41 @@
+#include <errno.h>
+#include <paths.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "exec.h"
+#include "msg.h"
+
+/* A script with no #! line is the shell's.  musl's execvp(3) leaves it to us. */
+static void
+script_exec(char *const argv[], char *const envp[])
+{
+	size_t count = 0;
+
+	while (argv[count] != NULL)
+		count++;
+
+	char *args[count + 4];
+
+	args[0] = "sh";
+	args[1] = "-c";
+	args[2] = "exec \"$0\" \"$@\"";
+	memcpy(args + 3, argv, (count + 1) * sizeof(*argv));
+	execve(_PATH_BSHELL, args, envp);
+}
+
+void
+exec_command(const char *file, char *const argv[], char *const envp[])
+{
+	execvpe(file, argv, envp);
+	if (errno == ENOEXEC)
+		script_exec(argv, envp);
+
+	int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+
+	msg_warn("cannot run '%s': %m%s", file,
+	    status == EXIT_NOT_FOUND && strchr(file, ' ') != NULL ?
+	    "; a shell command line needs sh -c before it" : "");
+	_exit(status);
+}

@@ -1,0 +1,25 @@
+/*
+ * A JSON writer.  The key is NULL at the top and inside arrays.  Output is
+ * valid UTF-8: a stray byte becomes U+FFFD.  The top value ends its line.
+ */
+#ifndef JSON_H
+#define JSON_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct json {
+	FILE *out;
+	int depth;
+	bool comma;
+};
+
+void json_open(struct json *, const char *key, char bracket);
+void json_close(struct json *, char bracket);
+void json_string(struct json *, const char *key, const char *value); /* or NULL */
+void json_number(struct json *, const char *key, long long value);
+void json_positive(struct json *, const char *key, long long value); /* or null */
+void json_bool(struct json *, const char *key, bool value);
+void json_null(struct json *, const char *key);
+
+#endif

@@ -1,0 +1,239 @@
+#include <sys/param.h>
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "array.h"
+#include "handle.h"
+#include "record.h"
+#include "stop.h"
+#include "stray.h"
+
+/* How long to chase a tree that keeps growing, before we act on what we have. */
+#define CHASE SECOND
+
+enum { TRACE_TRIES = 3 };
+
+void
+stop_begin(struct stop *stop, int signo, msec_t grace)
+{
+	msec_t deadline = clock_after(signo == SIGKILL ? 0 : grace);
+
+	if (stop->phase == STOP_IDLE) {
+		stop->phase = STOP_GRACE;
+		stop->signal = signo;
+		stop->deadline = deadline;
+	} else if (stop->phase == STOP_GRACE)
+		stop->deadline = MIN(stop->deadline, deadline);
+	stop_tick(stop);
+}
+
+void
+stop_tick(struct stop *stop)
+{
+	if (stop->phase != STOP_GRACE || !clock_passed(stop->deadline))
+		return;
+	stop->phase = STOP_KILL;
+	stop->deadline = clock_after(STOP_PATIENCE);
+	stop->fewest = SIZE_MAX;
+}
+
+static bool
+has_reaper(const struct stop *stop)
+{
+	return stop->tree.reaper.pid != 0;
+}
+
+int
+stop_trace(struct stop *stop)
+{
+	for (int try = 0; try < TRACE_TRIES; try++)
+		if ((has_reaper(stop) ? tree_trace : stray_trace)(&stop->tree) == 0)
+			return 0;
+	return -1;
+}
+
+/* A stopped process acts on no signal but KILL, so CONT follows the others. */
+static void
+member_send(const struct stop *stop, struct member *member, int signo)
+{
+	struct handle handle = { member->proc.pid, -1 };
+	/* A pid is not recycled before its parent has reaped it. */
+	bool child = has_reaper(stop) && member->proc.ppid == stop->tree.reaper.pid && stop->tree.reaper.pid == getpid();
+
+	member->sent = signo;
+	member->error = 0;
+	if (!child && handle_open(&handle, &member->proc) == -1 &&
+	    handle_open(&handle, &member->proc) == -1) {
+		member->error = errno;
+		return;
+	}
+	if (signo != 0 && handle_signal(&handle, signo) == -1)
+		member->error = errno;
+	if (signo != SIGKILL && signo != SIGSTOP)
+		handle_signal(&handle, SIGCONT);
+	handle_close(&handle);
+}
+
+/*
+ * With no reaper above it, a child forked between our look and our signal
+ * would be lost.  So hold the tree still until a look finds nothing new.
+ * A shell would take the terminal from a foreground job: that one runs on.
+ */
+static void
+tree_freeze(struct stop *stop)
+{
+	msec_t deadline = clock_after(CHASE);
+	bool moving = true;
+
+	for (int round = 0; moving && !clock_passed(deadline); round++) {
+		if (round > 0)
+			stop_trace(stop);
+		moving = round == 0;
+		ARRAY_FOREACH(member, &stop->tree) {
+			if (member->proc.foreground || member->sent == SIGKILL)
+				continue;
+			if (member->sent != SIGSTOP) {
+				member_send(stop, member, SIGSTOP);
+				moving = true;
+			} else if (member->error == 0 && member->proc.state == 'R')
+				moving = true;
+		}
+	}
+}
+
+/*
+ * Parents go first, lest one replace a child or run on to its next command.
+ * Frozen, they cannot, and go last: the kernel hangs up a whole group, with
+ * any outsider in it, when it is orphaned with a member stopped.
+ */
+static struct member *
+member_in_turn(const struct stop *stop, size_t turn)
+{
+	return &stop->tree.at[has_reaper(stop) ? turn : stop->tree.count - 1 - turn];
+}
+
+/* A nested guard gets TERM, and its keeper sees to everything below it. */
+static void
+guards_tell(struct stop *stop, struct pidset *fronts, struct pidset *inner, pid_t only)
+{
+	ARRAY_FOREACH(member, &stop->tree) {
+		const struct proc *proc = &member->proc;
+
+		if (pidset_has(inner, proc->ppid)) {
+			pidset_add(inner, proc->pid);
+			if (member->sent == SIGSTOP)
+				member_send(stop, member, 0);
+		} else if (record_keeper_id(proc->name) != NULL && (only == 0 || proc->ppid == only)) {
+			pidset_add(inner, proc->pid);
+			pidset_add(fronts, proc->ppid);
+			member_send(stop, member, SIGTERM);
+		} else
+			continue;
+		stop->signalled++;
+	}
+}
+
+void
+stop_signal(struct stop *stop, pid_t only)
+{
+	struct pidset fronts = { 0 }, inner = { 0 };
+
+	if (stop->phase != STOP_GRACE)
+		return;
+	if (has_reaper(stop))
+		stop_trace(stop);
+	else
+		tree_freeze(stop);
+	guards_tell(stop, &fronts, &inner, only);
+	for (size_t turn = 0; turn < stop->tree.count; turn++) {
+		struct member *member = member_in_turn(stop, turn);
+		pid_t pid = member->proc.pid;
+
+		if (pidset_has(&inner, pid) || (only != 0 && pid != only))
+			continue;
+		member_send(stop, member, pidset_has(&fronts, pid) ? SIGTERM : stop->signal);
+		stop->signalled++;
+	}
+	pidset_free(&fronts);
+	pidset_free(&inner);
+}
+
+static int
+tree_kill(struct stop *stop)
+{
+	int fresh = 0;
+
+	if (has_reaper(stop))
+		stop_trace(stop);
+	else
+		tree_freeze(stop);
+	for (size_t turn = 0; turn < stop->tree.count; turn++) {
+		struct member *member = member_in_turn(stop, turn);
+
+		if (member->sent == SIGKILL && member->error == 0)
+			continue;
+		member_send(stop, member, SIGKILL);
+		fresh += member->error == 0;
+	}
+	return fresh;
+}
+
+/* The dead stay unreaped meanwhile, so a fork bomb cannot reuse their slots. */
+int
+stop_sweep(struct stop *stop)
+{
+	msec_t deadline = clock_after(CHASE);
+	int total = 0, fresh;
+
+	do
+		total += fresh = tree_kill(stop);
+	while (fresh > 0 && has_reaper(stop) && !clock_passed(deadline));
+
+	if (stop->phase == STOP_KILL && stop->tree.count < stop->fewest) {
+		stop->fewest = stop->tree.count;
+		stop->deadline = clock_after(STOP_PATIENCE);
+	} else if (clock_passed(stop->deadline))
+		stop->phase = STOP_FAILED;
+	return total;
+}
+
+int
+stop_count(const struct stop *stop)
+{
+	return MAX(stop->signalled - stop->killed, 0);
+}
+
+static const char *
+survivor_reason(const struct member *survivor)
+{
+	if (survivor->error == EPERM)
+		return "not permitted";
+	if (survivor->proc.state == PROC_UNKNOWN)
+		return "cannot be read";
+	return "stuck in the kernel";
+}
+
+const char *
+stop_describe(const struct stop *stop, char *text, size_t size)
+{
+	if (stop->tree.count == 0)
+		return "processes that /proc does not show";
+	return tree_describe(&stop->tree, survivor_reason, text, size);
+}
+
+void
+stop_survivors_json(const struct stop *stop, struct json *json)
+{
+	json_open(json, "survivors", '[');
+	if (stop->phase == STOP_FAILED)
+		ARRAY_FOREACH(member, &stop->tree) {
+			json_open(json, NULL, '{');
+			json_number(json, "pid", member->proc.pid);
+			json_string(json, "name", member->proc.name);
+			json_string(json, "reason", survivor_reason(member));
+			json_close(json, '}');
+		}
+	json_close(json, ']');
+}

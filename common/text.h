@@ -1,0 +1,22 @@
+/* Bytes from users and other processes, made safe to show. */
+#ifndef TEXT_H
+#define TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The length of the UTF-8 character at s, or 0 if it is not valid. */
+size_t text_decode(const char *s, uint32_t *code);
+
+/* Would a terminal act on this character, rather than show it? */
+bool text_is_control(uint32_t code);
+
+/* Copies what fits, with controls and stray bytes as \xNN.  Returns dst. */
+char *text_escape(char *dst, size_t size, const char *src);
+
+/* Appends what fits to the string in dst. */
+void text_append(char *dst, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

@@ -1,0 +1,148 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "array.h"
+#include "text.h"
+#include "tree.h"
+
+enum { NAMED_MAX = 5, REAPER_PASSES = 3 };
+
+struct walk {
+	struct tree *tree;
+	struct snapshot *snapshot;
+	struct pidset seen;
+	struct pids children;
+	ticks_t began;
+};
+
+int
+tree_add(struct tree *tree, const struct proc *proc)
+{
+	return ARRAY_PUSH(tree, (struct member){ .proc = *proc });
+}
+
+void
+tree_free(struct tree *tree)
+{
+	free(tree->at);
+	free(tree->spared.at);
+	*tree = (struct tree){ 0 };
+}
+
+void
+tree_prune(struct tree *tree)
+{
+	size_t kept = 0;
+
+	ARRAY_FOREACH(member, tree)
+		if (proc_refresh(&member->proc) == 0)
+			tree->at[kept++] = *member;
+	tree->count = kept;
+}
+
+const struct member *
+tree_find(const struct tree *tree, pid_t pid)
+{
+	ARRAY_FOREACH(member, tree)
+		if (member->proc.pid == pid)
+			return member;
+	return NULL;
+}
+
+int
+tree_index(const struct tree *tree, struct pidset *set)
+{
+	ARRAY_FOREACH(member, tree)
+		if (pidset_add(set, member->proc.pid) == -1)
+			return -1;
+	return 0;
+}
+
+/*
+ * Either pid could be recycled while we read.  So the parent is checked after
+ * its list, and a child that names another parent must be older than the list.
+ */
+static int
+children_add(struct walk *walk, struct proc parent)
+{
+	walk->children.count = 0;
+	if (snapshot_children(walk->snapshot, &parent, &walk->children) == -1)
+		return -1;
+	if (walk->children.count == 0 || proc_refresh(&parent) == -1)
+		return 0;
+
+	ARRAY_FOREACH(pid, &walk->children) {
+		struct proc child;
+
+		if (pidset_has(&walk->seen, *pid) || proc_read(*pid, &child) == -1)
+			continue;
+		if (child.state == PROC_UNKNOWN)
+			child.ppid = parent.pid;
+		if (child.ppid != parent.pid && child.start > walk->began)
+			continue;
+		if (pidset_add(&walk->seen, *pid) == -1 || tree_add(walk->tree, &child) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+static int
+walk_run(struct walk *walk)
+{
+	struct tree *tree = walk->tree;
+	size_t next = 0;
+
+	if (tree_index(tree, &walk->seen) == -1 || pidset_add(&walk->seen, getpid()) == -1)
+		return -1;
+	ARRAY_FOREACH(pid, &tree->spared)
+		if (pidset_add(&walk->seen, *pid) == -1)
+			return -1;
+
+	/* Orphans move up to the reaper behind our back, so return to it. */
+	for (int pass = 0; pass < REAPER_PASSES; pass++) {
+		if (tree->reaper.pid != 0 && children_add(walk, tree->reaper) == -1)
+			return -1;
+		if (next == tree->count)
+			break;
+		for (; next < tree->count; next++)
+			if (children_add(walk, tree->at[next].proc) == -1)
+				return -1;
+	}
+	return 0;
+}
+
+int
+tree_grow(struct tree *tree, struct snapshot *snapshot)
+{
+	struct walk walk = { .tree = tree, .snapshot = snapshot, .began = proc_now() };
+	int result = walk_run(&walk);
+
+	pidset_free(&walk.seen);
+	free(walk.children.at);
+	return result;
+}
+
+int
+tree_trace(struct tree *tree)
+{
+	struct snapshot snapshot = { 0 };
+
+	tree_prune(tree);
+
+	int result = tree_grow(tree, &snapshot);
+
+	snapshot_free(&snapshot);
+	return result;
+}
+
+const char *
+tree_describe(const struct tree *tree, const char *(*remark)(const struct member *), char *text, size_t size)
+{
+	text[0] = '\0';
+	for (size_t i = 0; i < tree->count && i < NAMED_MAX; i++)
+		text_append(text, size, "%s%s (%d%s%s)", i > 0 ? ", " : "",
+		    tree->at[i].proc.name, tree->at[i].proc.pid, remark ? ": " : "", remark ? remark(&tree->at[i]) : "");
+	if (tree->count > NAMED_MAX)
+		text_append(text, size, " and %zu more", tree->count - NAMED_MAX);
+	return text;
+}

@@ -1,0 +1,41 @@
+/* A set of live processes that follows their forks and outlasts their parents. */
+#ifndef TREE_H
+#define TREE_H
+
+#include "snapshot.h"
+
+struct member {
+	struct proc proc;
+	bool owns_group, owns_session; /* no outsider is in it; see stray.h */
+	int sent; /* the last signal of the stop ladder */
+	int error; /* why that one failed */
+};
+
+/* Zeroed, it is empty.  A process is found, and so stands, after its parent. */
+struct tree {
+	struct member *at;
+	size_t count;
+	struct proc reaper; /* if set, what is below it belongs; it does not */
+	struct pids spared; /* these and their descendants never belong */
+	msec_t traced; /* when strays were last looked for */
+};
+
+int tree_add(struct tree *, const struct proc *);
+void tree_free(struct tree *);
+
+/* Drops the members that have ended. */
+void tree_prune(struct tree *);
+
+/* Adds every descendant but this process.  After -1, some may be missing. */
+int tree_grow(struct tree *, struct snapshot *);
+
+/* Prunes, and grows from the process table as it is now. */
+int tree_trace(struct tree *);
+
+const struct member *tree_find(const struct tree *, pid_t);
+int tree_index(const struct tree *, struct pidset *);
+
+/* "sleep (12), node (14) and 3 more", each with a remark unless that is NULL. */
+const char *tree_describe(const struct tree *, const char *(*remark)(const struct member *), char *text, size_t size);
+
+#endif

@@ -1,0 +1,2 @@
+/* The one place for the version: the Makefile reads it here too. */
+#define VERSION "0.1.0"

@@ -1,0 +1,205 @@
+# What every test file loads.  Each test works in a directory of its own, and
+# a process that has that directory is one that the test started.
+# shellcheck disable=SC2034,SC2154 # bats and the tests share these variables
+
+bats_require_minimum_version 1.8.0
+bats_load_library bats-support
+bats_load_library bats-assert
+
+BATS_TEST_TIMEOUT=120
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+	local pid
+	cd /
+	for pid in $(started); do
+		kill -KILL "$pid" 2>/dev/null || true
+	done
+}
+
+# The live processes that this test started.
+started() {
+	(cd / && exec find /proc/[0-9]*/task/*/cwd -maxdepth 0 -lname "$BATS_TEST_TMPDIR*" 2>/dev/null) >"$BATS_FILE_TMPDIR/started"
+	awk -F/ -v self=$$ '$3 != self && !seen[$3]++ { print $3 }' "$BATS_FILE_TMPDIR/started"
+}
+
+# Starts a command in the background, with no signal ignored; sets $pid.
+spawn() {
+	env --default-signal "$@" <&0 3>&- 4>&- &
+	pid=$!
+}
+
+# Waits for a child; sets $status.
+reap() {
+	status=0
+	wait "$1" 2>/dev/null || status=$?
+}
+
+# Waits until a command succeeds.
+await() {
+	local deadline=$((SECONDS + 20))
+	until "$@"; do
+		((SECONDS < deadline)) || fail "timed out waiting for: $*" || return
+		sleep 0.01
+	done
+}
+
+not() {
+	! "$@"
+}
+
+# Prints the first line of a file, once it has one.
+await_line() {
+	await test -s "$1" && head -n 1 "$1"
+}
+
+await_text() {
+	await grep -qsE -e "$1" "$2" || fail "$2 holds: $(cat "$2")"
+}
+
+# A zombie is dead, unless it still has threads.
+alive() {
+	grep -qsE '^State:\s+[^ZX[:space:]]' /proc/"$1"/task/*/status
+}
+
+in_state() {
+	grep -qE "^State:\s+$2" "/proc/$1/status"
+}
+
+assert_alive() {
+	local each
+	for each; do
+		alive "$each" || fail "process $each is not alive" || return
+	done
+}
+
+assert_gone() {
+	local each
+	for each; do
+		[ "$each" -gt 0 ] && ! alive "$each" || fail "process $each is still alive" || return
+	done
+}
+
+await_gone() {
+	local each
+	for each; do
+		await not alive "$each" || return
+	done
+}
+
+# Nothing that the test started is left.
+assert_clean() {
+	local left
+	left=$(cd / && started)
+	[ -z "$left" ] || fail "left running: $(ps -o pid,ppid,stat,args -p "${left//$'\n'/,}")"
+}
+
+await_clean() {
+	await assert_clean 2>/dev/null || assert_clean
+}
+
+parent_of() {
+	awk '$1 == "PPid:" { print $2 }' "/proc/$1/status"
+}
+
+keeper_of() {
+	pgrep -P "$1" '^pg:'
+}
+
+# start_job NAME SCRIPT [OPTION...]: the script prints a member's pid when it is
+# in place.  Sets $guard, $keeper and $member; stderr goes to NAME.err.
+start_job() {
+	local out=job$((++jobs_started)).out
+	spawn pg-shell-guard -n "$1" "${@:3}" -c "$2" >"$out" 2>"${1//\//}.err"
+	guard=$pid
+	member=$(await_line "$out")
+	keeper=$(keeper_of "$guard")
+	assert_alive "$member"
+}
+
+# assert_error STATUS PATTERN COMMAND...: it fails with one line on stderr.
+assert_error() {
+	run --separate-stderr "${@:3}"
+	[[ $status -eq $1 && $stderr == *$2* && ${#stderr_lines[@]} -eq 1 ]] ||
+		fail "${*:3}: expected $1 and one line with '$2'; got $status and: $stderr"
+}
+
+# assert_json FILTER [FILE]: the jq filter holds for the file, or for $output.
+assert_json() {
+	local text=$output
+	[ $# -eq 1 ] || text=$(<"$2")
+	[ "$(jq "$1" <<<"$text")" = true ] || fail "not true: $1"$'\n'"in: $text"
+}
+
+# How often these processes have been scheduled.
+wakeups() {
+	local each
+	for each; do
+		cat /proc/"$each"/task/*/status
+	done | awk '/ctxt_switches/ { n += $2 } END { print n }'
+}
+
+# Idleness is an absence, so this one check has to watch for a fixed time.
+assert_idle() {
+	local each before
+	for each; do
+		await in_state "$each" S
+	done
+	sleep 0.2
+	before=$(wakeups "$@")
+	sleep 1.2
+	assert_equal "$(wakeups "$@")" "$before"
+}
+
+need_root() {
+	[ "$EUID" -eq 0 ] || skip "needs a second user, and so root"
+}
+
+need_namespaces() {
+	[ -z "${PG_NO_NAMESPACES:-}" ] || skip "needs private namespaces"
+}
+
+# Lets another user reach this directory, and a copy of the programs in it.
+share_with_others() {
+	need_root
+	chmod a+x "$BATS_RUN_TMPDIR"
+	chmod a+rwx .
+	mkdir bin
+	cp "$BUILD"/bin/* "$BUILD"/t/member bin
+	PATH=$PWD/bin:$PATH
+	as_nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+}
+
+# A real pseudo-terminal: term_start [COMMAND], term_type LINE, term_key KEY.
+term() {
+	tmux -S "$BATS_TEST_TMPDIR/tmux" -f /dev/null "$@" 3>&- 4>&-
+}
+
+term_start() {
+	[ $# -gt 0 ] || set -- env PS1='ready$ ' HISTFILE= bash --norc -i
+	LC_ALL=C.UTF-8 term start-server \; set -g remain-on-exit on \; \
+		new-session -d -x "${COLUMNS_WANTED:-200}" -y 50 -- "$@"
+}
+
+term_type() {
+	term send-keys -l -- "$1" \; send-keys Enter
+}
+
+term_key() {
+	term send-keys "$1"
+}
+
+term_screen() {
+	term capture-pane -p -S -
+}
+
+term_shows() {
+	term_screen | grep -qE -e "$1"
+}
+
+term_await() {
+	await term_shows "$1" || fail "the screen: $(term_screen)"
+}
