@@ -25,8 +25,8 @@ PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 libserver-starter-perl
 TOOLS = $(notdir $(wildcard cmd/pg-*))
 STATIC_TOOLS = $(if $(STATIC_CC),pg-shell-guard pg-adopt)
 COMMON = $(wildcard common/*.c)
-# These need libbsd or the kernel's headers, which musl-gcc does not see.
-COMMON_HOSTED =
+# musl-gcc sees neither libbsd nor the kernel's headers, nor glibc's extensions.
+COMMON_HOSTED := $(shell grep -lE '^.include <(bsd/|linux/|pthread)' $(COMMON))
 HELPERS = $(patsubst t/helpers/%.c,$(BUILD)/t/%,$(wildcard t/helpers/*.c))
 SOURCES = $(COMMON) $(wildcard cmd/*/*.c)
 

@@ -6,8 +6,10 @@
 
 #include "array.h"
 #include "cli.h"
+#include "fd.h"
 #include "msg.h"
 #include "parse.h"
+#include "procfs.h"
 #include "sig.h"
 #include "version.h"
 
@@ -154,6 +156,17 @@ cli_signal(void)
 	if (signo == -1)
 		cli_reject("a signal such as TERM, sigint or 15; see kill -l");
 	return signo;
+}
+
+void
+cli_require_proc(enum exit_status status)
+{
+	const char *problem = procfs_problem();
+
+	if (problem != NULL)
+		msg_die((int)status, "%s", problem);
+	if (fd_reserve_standard() == -1)
+		msg_die((int)status, "cannot open /dev/null: %m");
 }
 
 /* A reader that has left, as head(1) does, has lost nothing that it wanted. */

@@ -55,6 +55,9 @@ noreturn void cli_reject(const char *expected);
 
 noreturn void cli_misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Exits unless /proc shows our own processes.  Reserves descriptors 0 to 2. */
+void cli_require_proc(enum exit_status);
+
 /* Flushes stdout.  Returns -1, and says why, if output was lost. */
 int cli_flush(void);
 

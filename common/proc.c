@@ -13,7 +13,7 @@ enum field {
 	PPID = 4,
 	PGRP = 5,
 	SESSION = 6,
-	TPGID = 8,
+	TTY_NR = 7,
 	FLAGS = 9,
 	NUM_THREADS = 20,
 	STARTTIME = 22,
@@ -51,7 +51,7 @@ proc_parse(const char *line, struct proc *proc)
 		.pages = field[RSS],
 		.threads = (int)field[NUM_THREADS],
 		.state = close[2],
-		.foreground = field[TPGID] == field[PGRP],
+		.terminal = field[TTY_NR] != 0,
 		.kernel = (field[FLAGS] & PF_KTHREAD) != 0,
 		.thread = field[EXIT_SIGNAL] == -1,
 	};
@@ -94,6 +94,14 @@ proc_refresh(struct proc *proc)
 	}
 	*proc = now;
 	return 0;
+}
+
+int
+proc_compare(const struct proc *a, const struct proc *b)
+{
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return a->pid - b->pid;
 }
 
 ticks_t

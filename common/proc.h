@@ -20,7 +20,7 @@ struct proc {
 	int64_t pages; /* resident */
 	int threads;
 	char state;
-	bool foreground; /* of its terminal */
+	bool terminal; /* it has one */
 	bool kernel;
 	bool thread; /* the id names a thread, and no process */
 	char name[32];
@@ -34,6 +34,8 @@ int proc_parse(const char *line, struct proc *);
  */
 int proc_read(pid_t, struct proc *);
 int proc_refresh(struct proc *);
+
+int proc_compare(const struct proc *, const struct proc *); /* oldest first */
 
 ticks_t proc_now(void);
 msec_t proc_age(const struct proc *);

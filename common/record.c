@@ -19,6 +19,16 @@ record_id_valid(const char *id)
 	    id[JOB_ID_LENGTH] == '\0';
 }
 
+/* What reads as a number is a pid, or a mistake for one. */
+bool
+record_name_valid(const char *text)
+{
+	const char *bare = text + strspn(text, " \t\r\n");
+
+	bare += bare[0] == '-' || bare[0] == '+';
+	return strlen(text) <= JOB_NAME_MAX && bare[strspn(bare, " \t\r\n0123456789")] != '\0';
+}
+
 bool
 record_valid(const struct record *r)
 {

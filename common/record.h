@@ -41,6 +41,7 @@ struct record {
 };
 
 bool record_id_valid(const char *id);
+bool record_name_valid(const char *name);
 bool record_valid(const struct record *);
 int record_read(int fd, struct record *);
 int record_write(int fd, const struct record *);

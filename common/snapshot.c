@@ -21,11 +21,7 @@ parent_compare(const void *left, const void *right)
 {
 	const struct proc *a = left, *b = right;
 
-	if (a->ppid != b->ppid)
-		return a->ppid - b->ppid;
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return a->pid - b->pid;
+	return a->ppid != b->ppid ? a->ppid - b->ppid : proc_compare(a, b);
 }
 
 int
@@ -112,4 +108,14 @@ snapshot_children(struct snapshot *snapshot, const struct proc *parent, struct p
 	if (snapshot_load(snapshot) == -1)
 		return -1;
 	return children_search(snapshot, parent->pid, children);
+}
+
+int
+snapshot_children_now(const struct proc *parent, struct pids *children)
+{
+	struct snapshot snapshot = { 0 };
+	int result = snapshot_children(&snapshot, parent, children);
+
+	snapshot_free(&snapshot);
+	return result;
 }

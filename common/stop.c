@@ -13,6 +13,9 @@
 /* How long to chase a tree that keeps growing, before we act on what we have. */
 #define CHASE SECOND
 
+/* How long to wait for processes that we may not signal to end by themselves. */
+#define FORLORN ((msec_t)500)
+
 enum { TRACE_TRIES = 3 };
 
 void
@@ -76,10 +79,16 @@ member_send(const struct stop *stop, struct member *member, int signo)
 	handle_close(&handle);
 }
 
+/* Seeing this one stop, its shell would take the terminal from it. */
+static bool
+is_shell_job(const struct proc *proc)
+{
+	return proc->terminal && getpgid(proc->ppid) != proc->pgid;
+}
+
 /*
  * With no reaper above it, a child forked between our look and our signal
  * would be lost.  So hold the tree still until a look finds nothing new.
- * A shell would take the terminal from a foreground job: that one runs on.
  */
 static void
 tree_freeze(struct stop *stop)
@@ -92,7 +101,7 @@ tree_freeze(struct stop *stop)
 			stop_trace(stop);
 		moving = round == 0;
 		ARRAY_FOREACH(member, &stop->tree) {
-			if (member->proc.foreground || member->sent == SIGKILL)
+			if (is_shell_job(&member->proc) || member->sent == SIGKILL)
 				continue;
 			if (member->sent != SIGSTOP) {
 				member_send(stop, member, SIGSTOP);
@@ -180,6 +189,16 @@ tree_kill(struct stop *stop)
 	return fresh;
 }
 
+void
+stop_doubt(struct stop *stop)
+{
+	ARRAY_FOREACH(member, &stop->tree)
+		if (member->error != EPERM)
+			return;
+	if (stop->tree.count > 0)
+		stop->deadline = MIN(stop->deadline, clock_after(FORLORN));
+}
+
 /* The dead stay unreaped meanwhile, so a fork bomb cannot reuse their slots. */
 int
 stop_sweep(struct stop *stop)
@@ -196,13 +215,16 @@ stop_sweep(struct stop *stop)
 		stop->deadline = clock_after(STOP_PATIENCE);
 	} else if (clock_passed(stop->deadline))
 		stop->phase = STOP_FAILED;
+	stop_doubt(stop);
 	return total;
 }
 
 int
 stop_count(const struct stop *stop)
 {
-	return MAX(stop->signalled - stop->killed, 0);
+	int left = stop->phase == STOP_FAILED ? (int)stop->tree.count : 0;
+
+	return MAX(stop->signalled - stop->killed - left, 0);
 }
 
 static const char *
@@ -210,6 +232,8 @@ survivor_reason(const struct member *survivor)
 {
 	if (survivor->error == EPERM)
 		return "not permitted";
+	if (survivor->error == EADDRINUSE)
+		return "holds the port";
 	if (survivor->proc.state == PROC_UNKNOWN)
 		return "cannot be read";
 	return "stuck in the kernel";
@@ -219,21 +243,16 @@ const char *
 stop_describe(const struct stop *stop, char *text, size_t size)
 {
 	if (stop->tree.count == 0)
-		return "processes that /proc does not show";
+		return "what /proc does not show; try as root";
 	return tree_describe(&stop->tree, survivor_reason, text, size);
 }
 
 void
-stop_survivors_json(const struct stop *stop, struct json *json)
+stop_json(const struct stop *stop, struct json *json)
 {
-	json_open(json, "survivors", '[');
-	if (stop->phase == STOP_FAILED)
-		ARRAY_FOREACH(member, &stop->tree) {
-			json_open(json, NULL, '{');
-			json_number(json, "pid", member->proc.pid);
-			json_string(json, "name", member->proc.name);
-			json_string(json, "reason", survivor_reason(member));
-			json_close(json, '}');
-		}
-	json_close(json, ']');
+	static const struct tree none;
+
+	json_number(json, "stopped", stop_count(stop));
+	json_number(json, "killed", stop->killed);
+	tree_json(stop->phase == STOP_FAILED ? &stop->tree : &none, survivor_reason, json, "survivors");
 }

@@ -6,7 +6,6 @@
 #ifndef STOP_H
 #define STOP_H
 
-#include "json.h"
 #include "tree.h"
 
 #define STOP_DEFAULT_GRACE (10 * SECOND)
@@ -32,17 +31,22 @@ void stop_signal(struct stop *, pid_t only);
 /* Moves on to KILL, if its time has come. */
 void stop_tick(struct stop *);
 
+/* Cuts the phase short if no member is left that we may signal. */
+void stop_doubt(struct stop *);
+
 /* KILL to every member.  Returns how many got their first. */
 int stop_sweep(struct stop *);
 
 /* Brings the tree up to date, in the way that suits it. */
 int stop_trace(struct stop *);
 
-/* The members that needed no KILL. */
+/* The members that ended without KILL. */
 int stop_count(const struct stop *);
 
 /* The survivors, each with the reason. */
 const char *stop_describe(const struct stop *, char *text, size_t size);
-void stop_survivors_json(const struct stop *, struct json *);
+
+/* The counts and the survivors, as members of an open object. */
+void stop_json(const struct stop *, struct json *);
 
 #endif

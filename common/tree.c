@@ -136,13 +136,28 @@ tree_trace(struct tree *tree)
 }
 
 const char *
-tree_describe(const struct tree *tree, const char *(*remark)(const struct member *), char *text, size_t size)
+tree_describe(const struct tree *tree, tree_reason *reason, char *text, size_t size)
 {
 	text[0] = '\0';
 	for (size_t i = 0; i < tree->count && i < NAMED_MAX; i++)
 		text_append(text, size, "%s%s (%d%s%s)", i > 0 ? ", " : "",
-		    tree->at[i].proc.name, tree->at[i].proc.pid, remark ? ": " : "", remark ? remark(&tree->at[i]) : "");
+		    tree->at[i].proc.name, tree->at[i].proc.pid, reason ? ": " : "", reason ? reason(&tree->at[i]) : "");
 	if (tree->count > NAMED_MAX)
 		text_append(text, size, " and %zu more", tree->count - NAMED_MAX);
 	return text;
+}
+
+void
+tree_json(const struct tree *tree, tree_reason *reason, struct json *json, const char *key)
+{
+	json_open(json, key, '[');
+	ARRAY_FOREACH(member, tree) {
+		json_open(json, NULL, '{');
+		json_number(json, "pid", member->proc.pid);
+		json_string(json, "name", member->proc.name);
+		if (reason != NULL)
+			json_string(json, "reason", reason(member));
+		json_close(json, '}');
+	}
+	json_close(json, ']');
 }

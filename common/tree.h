@@ -2,6 +2,7 @@
 #ifndef TREE_H
 #define TREE_H
 
+#include "json.h"
 #include "snapshot.h"
 
 struct member {
@@ -35,7 +36,11 @@ int tree_trace(struct tree *);
 const struct member *tree_find(const struct tree *, pid_t);
 int tree_index(const struct tree *, struct pidset *);
 
-/* "sleep (12), node (14) and 3 more", each with a remark unless that is NULL. */
-const char *tree_describe(const struct tree *, const char *(*remark)(const struct member *), char *text, size_t size);
+/* Says why a member is listed.  May be NULL. */
+typedef const char *tree_reason(const struct member *);
+
+/* "sleep (12), node (14) and 3 more" */
+const char *tree_describe(const struct tree *, tree_reason *, char *text, size_t size);
+void tree_json(const struct tree *, tree_reason *, struct json *, const char *key);
 
 #endif

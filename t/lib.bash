@@ -120,10 +120,12 @@ start_job() {
 	assert_alive "$member"
 }
 
-# assert_error STATUS PATTERN COMMAND...: it fails with one line on stderr.
+# assert_error STATUS TEXT COMMAND...: it fails with one line on stderr.
 assert_error() {
-	run --separate-stderr "${@:3}"
-	[[ $status -eq $1 && $stderr == *$2* && ${#stderr_lines[@]} -eq 1 ]] ||
+	status=0
+	"${@:3}" >error.out 2>error.err || status=$?
+	stderr=$(<error.err)
+	[[ $status -eq $1 && $stderr == *"$2"* && $stderr != *$'\n'* ]] ||
 		fail "${*:3}: expected $1 and one line with '$2'; got $status and: $stderr"
 }
 

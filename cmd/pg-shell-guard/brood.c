@@ -18,15 +18,18 @@
 
 enum { QUICK_ROUNDS = 6 };
 
+struct proc
+brood_parent(void)
+{
+	return (struct proc){ .pid = getpid(), .start = INT64_MAX, .threads = 1 };
+}
+
 int
 brood_list(struct pids *children)
 {
-	const struct proc self = { .pid = getpid(), .start = INT64_MAX, .threads = 1 };
-	struct snapshot snapshot = { 0 };
-	int result = snapshot_children(&snapshot, &self, children);
+	const struct proc self = brood_parent();
 
-	snapshot_free(&snapshot);
-	return result;
+	return snapshot_children_now(&self, children);
 }
 
 static void

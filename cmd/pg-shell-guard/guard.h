@@ -126,6 +126,7 @@ void job_publish(struct guard *);
 bool brood_reap(struct guard *);
 void brood_kill(struct guard *);
 void brood_admit(struct guard *, pid_t guest);
+struct proc brood_parent(void);
 int brood_list(struct pids *);
 
 bool leftovers_draining(struct guard *);
@@ -133,5 +134,8 @@ void leftovers_note(struct guard *);
 void leftovers_tell(const struct guard *);
 
 void outcome_conclude(struct guard *);
+
+int report_open(const char *path);
+int report_write(const struct guard *);
 
 #endif

@@ -196,7 +196,7 @@ job_supervise(struct guard *guard)
 {
 	struct events events;
 
-	guard->stop.tree.reaper = (struct proc){ .pid = getpid(), .start = INT64_MAX, .threads = 1 };
+	guard->stop.tree.reaper = brood_parent();
 	guard->timeout_at = clock_after(guard->opt.timeout);
 	if (guard->cause == CAUSE_KEEPER_KILLED)
 		job_stop(guard, CAUSE_KEEPER_KILLED, SIGKILL, 0);

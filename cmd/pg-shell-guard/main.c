@@ -1,16 +1,13 @@
 /* pg-shell-guard: run a command so that nothing it forks outlives it. */
 #include <sys/mman.h>
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "exec.h"
-#include "fd.h"
 #include "guard.h"
 #include "msg.h"
-#include "procfs.h"
 #include "sig.h"
 
 /* It begins with a letter, so that it never reads as a pid. */
@@ -40,29 +37,12 @@ record_create(struct guard *guard)
 		msg_die(EXIT_WRAPPER, "cannot create the job's record: %m");
 }
 
-static int
-report_open(const char *path)
-{
-	if (path == NULL)
-		return -1;
-
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
-
-	if (fd == -1)
-		msg_die(EXIT_WRAPPER, "cannot write the report to '%s': %m", path);
-	return fd;
-}
-
 static noreturn void
 guard_run(struct guard *guard, const struct command *command, char *argv[])
 {
-	const char *problem = procfs_problem();
 	sigset_t all;
 
-	if (problem != NULL)
-		msg_die(EXIT_WRAPPER, "%s", problem);
-	if (fd_reserve_standard() == -1)
-		msg_die(EXIT_WRAPPER, "cannot open /dev/null: %m");
+	cli_require_proc(EXIT_WRAPPER);
 	owner_open(&guard->owner, &guard->opt);
 	record_create(guard);
 	front_prepare(guard);

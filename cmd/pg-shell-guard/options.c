@@ -49,15 +49,6 @@ struct script {
 	bool errexit;
 };
 
-static const char *
-name_parse(void)
-{
-	/* A selector that reads as a number is a pid. */
-	if (strlen(optarg) > JOB_NAME_MAX || optarg[strspn(optarg, " \t\r\n0123456789")] == '\0')
-		cli_reject("1 to 64 bytes, not all digits");
-	return optarg;
-}
-
 static bool
 owner_parse(const char *text, pid_t *owner)
 {
@@ -95,7 +86,8 @@ option_take(struct options *opt, struct script *script, int key)
 		script->shell = optarg;
 		break;
 	case 'n':
-		opt->name = name_parse();
+		if (!record_name_valid(opt->name = optarg))
+			cli_reject("1 to 64 bytes, not all digits");
 		break;
 	case 'o':
 		if (!owner_parse(optarg, &opt->owner))

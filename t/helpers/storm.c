@@ -215,7 +215,8 @@ int
 main(int argc, char *argv[])
 {
 	/* An orphan of ours is adopted from another session, as on a real host. */
-	setsid();
+	if (!isatty(STDOUT_FILENO))
+		setsid();
 	if (argc > 2 && strcmp(argv[1], "table") == 0) {
 		wrapper = argv + 2;
 		patience = 50;

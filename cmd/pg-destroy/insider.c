@@ -1,0 +1,66 @@
+/* Running inside what we destroy, and living to print the result. */
+#include <unistd.h>
+
+#include "array.h"
+#include "destroy.h"
+#include "sig.h"
+
+int
+insider_find(struct insider *insider)
+{
+	if (jobs_lineage(&insider->lineage) == -1)
+		return -1;
+	ARRAY_FOREACH(member, &insider->lineage) {
+		struct job job;
+
+		if (record_keeper_id(member->proc.name) != NULL && jobs_of_guard(&member->proc, &job) &&
+		    (pidset_add(&insider->guards, job.keeper.pid) == -1 || pidset_add(&insider->guards, job.front.pid) == -1))
+			return -1;
+	}
+	return 0;
+}
+
+bool
+insider_is_in(const struct insider *insider, const struct target *target)
+{
+	if (target->kind == TARGET_JOB)
+		return pidset_has(&insider->guards, target->job.keeper.pid);
+	if ((target->kind == TARGET_GROUP && target->pid == getpgrp()) ||
+	    (target->kind == TARGET_SESSION && target->pid == getsid(0)))
+		return true;
+	ARRAY_FOREACH(ancestor, &insider->lineage)
+		if (tree_find(&target->members, ancestor->proc.pid) != NULL)
+			return true;
+	return false;
+}
+
+/* Out of the way of signals and of group kills; and each keeper is asked to wait. */
+void
+insider_withdraw(struct insider *insider)
+{
+	sigset_t all;
+
+	sig_fill(&all);
+	sig_mask(SIG_BLOCK, &all, NULL);
+	setpgid(0, 0);
+	ARRAY_FOREACH(member, &insider->lineage)
+		if (pidset_has(&insider->guards, member->proc.pid) && record_keeper_id(member->proc.name) != NULL)
+			task_request(&member->proc, (struct request){ 0 });
+}
+
+/* The guards above us cannot end before we do. */
+bool
+insider_is_last(const struct insider *insider, const struct tree *tree)
+{
+	ARRAY_FOREACH(member, tree)
+		if (!pidset_has(&insider->guards, member->proc.pid))
+			return false;
+	return true;
+}
+
+void
+insider_free(struct insider *insider)
+{
+	tree_free(&insider->lineage);
+	pidset_free(&insider->guards);
+}

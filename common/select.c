@@ -1,0 +1,326 @@
+#include <bsd/string.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "array.h"
+#include "listener.h"
+#include "pidfile.h"
+#include "select.h"
+#include "text.h"
+
+struct search {
+	struct selection *selection;
+	struct targets *targets;
+	const struct selector *selector;
+	struct selector unused; /* the options that are left to narrow */
+	struct targets named; /* what names and ids are looked up in */
+	bool listed;
+	struct proc own_keeper, from_file;
+};
+
+/* Reasons of equal weight are told together. */
+__attribute__((format(printf, 3, 4))) static void
+complain(struct search *search, int status, const char *format, ...)
+{
+	struct selection *selection = search->selection;
+	char why[sizeof(selection->why)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(why, sizeof(why), format, args);
+	va_end(args);
+	if (status < selection->status)
+		return;
+	if (status > selection->status)
+		selection->why[0] = '\0';
+	text_append(selection->why, sizeof(selection->why), "%s%s", selection->why[0] != '\0' ? "; " : "", why);
+	selection->status = status;
+}
+
+static bool
+is_users(const struct target *target, const void *context)
+{
+	const struct selector *selector = context;
+
+	return selector->user == ANY_USER || target->job.user == selector->user;
+}
+
+static int
+named_list(struct search *search)
+{
+	struct jobs live = { 0 };
+	int result = search->listed ? 0 : jobs_list(&live);
+
+	if (result == 0 && !search->listed && search->selector->abandoned)
+		result = targets_add_abandoned(&search->named, &live);
+	else
+		for (size_t i = 0; result == 0 && i < live.count; i++)
+			result = targets_add_job(&search->named, &live.at[i]);
+	search->listed = true;
+	free(live.at);
+	return result;
+}
+
+/* The members go with the first copy; targets_merge() drops any other. */
+static int
+named_take(struct search *search, struct target *target)
+{
+	if (ARRAY_PUSH(search->targets, *target) == -1)
+		return -1;
+	target->members = (struct tree){ 0 };
+	return 0;
+}
+
+static int
+name_add(struct search *search, const char *name)
+{
+	const bool abandoned = search->selector->abandoned;
+	size_t count = 0, others = 0;
+
+	if (named_list(search) == -1)
+		return -1;
+	ARRAY_FOREACH(target, &search->named) {
+		if (strcasecmp(name, target->job.record.id) != 0 && strcmp(name, target->job.record.name) != 0)
+			continue;
+		if (!is_users(target, search->selector))
+			others++;
+		else if (named_take(search, target) == 0)
+			count++;
+		else
+			return -1;
+	}
+	search->selection->found += count > 0;
+	if (count == 0) {
+		search->selection->hopeless |= record_id_valid(name);
+		complain(search, EXIT_NO_MATCH, "no %sjob %s '%s'%s", abandoned ? "abandoned " : "",
+		    record_id_valid(name) ? "has the id" : "is named", name,
+		    others > 0 ? " among yours; add --user all" : "");
+	}
+	return 0;
+}
+
+static int
+pid_add(struct search *search, pid_t pid)
+{
+	struct proc proc;
+
+	if (proc_read(pid, &proc) == 0 && pid != getpid()) {
+		search->selection->found++;
+		return targets_add_process(search->targets, &proc);
+	}
+	search->selection->hopeless = true;
+	complain(search, EXIT_NO_MATCH, "process %d is not running%s", pid, pid < 65536 ? " (for a port, use --port)" : "");
+	return 0;
+}
+
+static int
+self_find(struct search *search)
+{
+	struct tree lineage = { 0 };
+	int result = jobs_lineage(&lineage);
+
+	ARRAY_FOREACH(member, &lineage)
+		if (search->own_keeper.pid == 0 && record_keeper_id(member->proc.name) != NULL)
+			search->own_keeper = member->proc;
+	if (search->own_keeper.pid == 0 && getenv("PG_JOB") != NULL && lineage.count > 0 &&
+	    lineage.at[lineage.count - 1].proc.state == PROC_UNKNOWN)
+		complain(search, EXIT_FAILED, "cannot tell which job this is: process %d cannot be read",
+		    lineage.at[lineage.count - 1].proc.pid);
+	else if (search->own_keeper.pid == 0)
+		complain(search, EXIT_NO_MATCH, "--self: not inside a job; pg-shell-guard starts one");
+	tree_free(&lineage);
+	return result;
+}
+
+static void
+pidfile_find(struct search *search)
+{
+	const char *path = search->selector->pidfile;
+	struct proc proc;
+
+	switch (pidfile_resolve(path, &proc)) {
+	case PIDFILE_GOOD:
+		search->from_file = proc;
+		break;
+	case PIDFILE_UNREADABLE:
+		complain(search, errno == ENOENT ? EXIT_NO_MATCH : EXIT_FAILED, "cannot use the pid file '%s': %m", path);
+		break;
+	case PIDFILE_MALFORMED:
+		complain(search, EXIT_MISUSE, "'%s' is no pid file: its first line must be a number from 1 to %d", path, PID_LAST);
+		break;
+	case PIDFILE_EMPTY:
+		complain(search, EXIT_NO_MATCH, "the pid file '%s' is empty", path);
+		break;
+	case PIDFILE_ENDED:
+		complain(search, EXIT_NO_MATCH, "process %d, from '%s', is not running", proc.pid, path);
+		break;
+	case PIDFILE_STALE:
+		complain(search, EXIT_REFUSED, "the pid file '%s' is stale: %s (%d) started after it was written", path, proc.name, proc.pid);
+		break;
+	case PIDFILE_FOREIGN:
+		complain(search, EXIT_REFUSED, "the pid file '%s' may be from another PID namespace, which has a process %d; use it there", path, proc.pid);
+		break;
+	case PIDFILE_UNTRUSTED:
+		complain(search, EXIT_REFUSED, "the pid file '%s' is one user's, and %s (%d) another's; if that is meant, give the pid", path, proc.name, proc.pid);
+	}
+}
+
+static int
+abandoned_add(struct search *search)
+{
+	if (named_list(search) == -1)
+		return -1;
+	ARRAY_FOREACH(target, &search->named)
+		if (is_users(target, search->selector) && named_take(search, target) == -1)
+			return -1;
+	return 0;
+}
+
+static int
+sources_add(struct search *search)
+{
+	const struct selector *s = search->selector;
+	struct targets *targets = search->targets;
+
+	for (char **operand = s->operands; *operand != NULL; operand++) {
+		pid_t pid = selector_pid(*operand);
+
+		if ((pid != 0 ? pid_add(search, pid) : name_add(search, *operand)) == -1)
+			return -1;
+	}
+	if (s->operands[0] != NULL)
+		return 0;
+	if (s->self || s->pidfile != NULL) {
+		struct proc *first = s->self ? &search->own_keeper : &search->from_file, root = *first;
+
+		first->pid = 0;
+		return targets_add_process(targets, &root);
+	}
+	if (s->abandoned)
+		return abandoned_add(search);
+	if (s->group != 0) {
+		search->unused.group = 0;
+		return targets_add_set(targets, TARGET_GROUP, s->group);
+	}
+	if (s->session != 0) {
+		search->unused.session = 0;
+		return targets_add_set(targets, TARGET_SESSION, s->session);
+	}
+	search->unused.port = 0;
+	return targets_add_port(targets, s->port);
+}
+
+static bool
+holds(const struct target *target, pid_t pid)
+{
+	return pid == 0 || pid == target->job.front.pid || pid == target->job.keeper.pid ||
+	    tree_find(&target->members, pid) != NULL;
+}
+
+static bool
+passes_options(const struct target *target, const void *context)
+{
+	const struct search *search = context;
+	const struct selector *s = &search->unused;
+	bool in_group = s->group == 0, in_session = s->session == 0;
+
+	ARRAY_FOREACH(member, &target->members) {
+		in_group |= member->proc.pgid == s->group;
+		in_session |= member->proc.sid == s->session;
+	}
+	return in_group && in_session && holds(target, search->own_keeper.pid) &&
+	    holds(target, search->from_file.pid) && (!s->abandoned || target->kind == TARGET_ABANDONED);
+}
+
+static int
+port_narrow(struct search *search)
+{
+	struct pidset holders = { 0 }, unread = { 0 };
+	struct listeners held = { 0 };
+	struct pids pids = { 0 };
+	int result = targets_pids(search->targets, &pids);
+
+	if (result == 0)
+		result = listeners_find(&pids, search->unused.port, &held, &unread);
+	for (size_t i = 0; result == 0 && i < held.count; i++)
+		result = pidset_add(&holders, held.at[i].pid);
+	ARRAY_FOREACH(pid, &pids)
+		if (held.count == 0 && search->selection->status != EXIT_FAILED && pidset_has(&unread, *pid))
+			complain(search, EXIT_FAILED, "cannot tell what process %d listens on; try as root", *pid);
+	targets_keep(search->targets, target_has_member_in, &holders);
+	pidset_free(&holders);
+	pidset_free(&unread);
+	free(held.at);
+	free(pids.at);
+	return result;
+}
+
+static int
+search_run(struct search *search)
+{
+	const struct selector *s = &search->unused;
+
+	if (s->self && self_find(search) == -1)
+		return -1;
+	if (s->pidfile != NULL)
+		pidfile_find(search);
+	if (search->selection->status != 0)
+		return 0;
+	if (sources_add(search) == -1)
+		return -1;
+	if ((s->port != 0 || s->group != 0 || s->session != 0 || search->own_keeper.pid != 0 ||
+	    search->from_file.pid != 0) && targets_trace(search->targets) == -1)
+		return -1;
+	targets_keep(search->targets, passes_options, search);
+	return s->port != 0 ? port_narrow(search) : 0;
+}
+
+static void
+emptiness_explain(struct search *search)
+{
+	const struct selector *s = search->selector;
+
+	if (s->port != 0)
+		complain(search, EXIT_NO_MATCH, "nothing %slistens on port %d", search->unused.port != 0 ? "that was selected " : "", s->port);
+	else if (s->operands[0] == NULL && (s->group != 0) != (s->session != 0))
+		complain(search, EXIT_NO_MATCH, "nothing selected is in %s %d", s->group != 0 ? "group" : "session", s->group + s->session);
+	else
+		complain(search, EXIT_NO_MATCH, s->abandoned ? "no abandoned job matches" : "nothing matches all of the selectors");
+}
+
+/* A name is ambiguous only if the options have left more than one of its jobs. */
+static void
+ambiguity_find(struct selection *selection, const struct selector *selector)
+{
+	for (char **name = selector->operands; *name != NULL; name++) {
+		const struct target *first = NULL;
+
+		ARRAY_FOREACH(target, &selection->targets) {
+			if (strcmp(*name, target->job.record.name) != 0)
+				continue;
+			if (first != NULL && first->pid != target->pid)
+				selection->ambiguous = *name;
+			first = target;
+		}
+	}
+}
+
+void
+select_run(struct selection *selection, const struct selector *selector)
+{
+	struct search search = { .selection = selection, .targets = &selection->targets, .selector = selector, .unused = *selector };
+
+	*selection = (struct selection){ 0 };
+
+	int result = search_run(&search);
+
+	ambiguity_find(selection, selector);
+	if (result == -1 || targets_merge(&selection->targets) == -1)
+		complain(&search, EXIT_FAILED, "cannot read the process table: %m");
+	else if (selection->targets.count == 0 && selection->status == 0)
+		emptiness_explain(&search);
+	targets_free(&search.named);
+}
