@@ -17,17 +17,17 @@ endif
 PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
 PACKAGES_CHECK = bats bats-assert bats-support iproute2 procps util-linux jq \
 	strace tmux less curl python3 nodejs nginx-light lighttpd gunicorn \
-	systemd openssh-server openssh-client bash-completion zsh fish mandoc
+	systemd libserver-starter-perl openssh-server openssh-client bash-completion zsh fish mandoc
 PACKAGES_CI = git clang clang-format clang-tidy libclang-rt-dev shellcheck \
 	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 libserver-starter-perl
+PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6
 
 TOOLS = $(notdir $(wildcard cmd/pg-*))
 STATIC_TOOLS = $(if $(STATIC_CC),pg-shell-guard pg-adopt)
 COMMON = $(wildcard common/*.c)
 # musl-gcc sees neither libbsd nor the kernel's headers, nor glibc's extensions.
 COMMON_HOSTED := $(shell grep -lE '^.include <(bsd/|linux/|pthread)' $(COMMON))
-HELPERS = $(patsubst t/helpers/%.c,$(BUILD)/t/%,$(wildcard t/helpers/*.c))
+HELPERS = $(patsubst t/helpers/%.c,$(BUILD)/t/%,$(wildcard t/helpers/*.c)) $(BUILD)/t/counter
 SOURCES = $(COMMON) $(wildcard cmd/*/*.c)
 
 BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote common \
@@ -86,6 +86,10 @@ $(BUILD)/bin/%: $$(call objects,obj,$$(wildcard cmd/$$*/*.c)) $(BUILD)/libpg.a
 $(BUILD)/t/%: $(BUILD)/obj/t/helpers/%.o $(BUILD)/libpg.a
 	@mkdir -p $(@D)
 	$(CC) $(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/t/counter: $(BUILD)/obj/t/servers/counter.o
+	@mkdir -p $(@D)
+	$(CC) $(LINK) -o $@ $^
 
 helpers: $(HELPERS)
 

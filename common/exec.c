@@ -1,5 +1,7 @@
 #include <errno.h>
 #include <paths.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,7 +27,16 @@ script_exec(char *const argv[], char *const envp[])
 	execve(_PATH_BSHELL, args, envp);
 }
 
-void
+int
+exec_setenv_number(const char *name, long number)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%ld", number);
+	return setenv(name, text, 1);
+}
+
+int
 exec_command(const char *file, char *const argv[], char *const envp[])
 {
 	execvpe(file, argv, envp);
@@ -37,5 +48,5 @@ exec_command(const char *file, char *const argv[], char *const envp[])
 	msg_warn("cannot run '%s': %m%s", file,
 	    status == EXIT_NOT_FOUND && strchr(file, ' ') != NULL ?
 	    "; a shell command line needs sh -c before it" : "");
-	_exit(status);
+	return status;
 }

@@ -2,12 +2,12 @@
 #ifndef EXEC_H
 #define EXEC_H
 
-#include <stdnoreturn.h>
+int exec_setenv_number(const char *name, long number);
 
 /*
  * Runs file, found on PATH, as a shell would.  On failure it says why and
- * exits 126 or 127.  It allocates nothing, so it may follow vfork(2).
+ * returns 126 or 127.  It allocates nothing, so it may follow vfork(2).
  */
-noreturn void exec_command(const char *file, char *const argv[], char *const envp[]);
+int exec_command(const char *file, char *const argv[], char *const envp[]);
 
 #endif

@@ -16,6 +16,12 @@ handle_pin(pid_t pid)
 }
 
 int
+handle_borrow(int pidfd, int fd)
+{
+	return (int)syscall(SYS_pidfd_getfd, pidfd, fd, 0);
+}
+
+int
 handle_open(struct handle *handle, struct proc *proc)
 {
 	*handle = (struct handle){ proc->pid, handle_pin(proc->pid) };

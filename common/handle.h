@@ -16,8 +16,9 @@ struct handle {
 	int fd; /* or -1 */
 };
 
-/* A bare pidfd_open(2). */
+/* A bare pidfd_open(2), and pidfd_getfd(2). */
 int handle_pin(pid_t);
+int handle_borrow(int pidfd, int fd);
 
 /* Refreshes proc.  Fails with ESRCH if it is gone, EACCES if unreadable. */
 int handle_open(struct handle *, struct proc *proc);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "array.h"
@@ -54,12 +53,10 @@ listeners_load(struct listeners *listeners, int port)
 static int
 socket_collect(const struct procfs_fd *each, void *context)
 {
-	static const char prefix[] = "socket:[";
 	struct inodes *inodes = context;
+	const ino_t inode = procfs_socket(each);
 
-	if (strncmp(each->link, prefix, strlen(prefix)) != 0)
-		return 0;
-	return ARRAY_PUSH(inodes, strtoull(each->link + strlen(prefix), NULL, 10));
+	return inode != 0 ? ARRAY_PUSH(inodes, inode) : 0;
 }
 
 static struct answer

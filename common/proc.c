@@ -96,6 +96,12 @@ proc_refresh(struct proc *proc)
 	return 0;
 }
 
+struct proc
+proc_self(void)
+{
+	return (struct proc){ .pid = getpid(), .start = INT64_MAX, .threads = 1 };
+}
+
 int
 proc_compare(const struct proc *a, const struct proc *b)
 {

@@ -35,6 +35,9 @@ int proc_parse(const char *line, struct proc *);
 int proc_read(pid_t, struct proc *);
 int proc_refresh(struct proc *);
 
+/* Enough of this process, if it has one thread, to ask for its children. */
+struct proc proc_self(void);
+
 int proc_compare(const struct proc *, const struct proc *); /* oldest first */
 
 ticks_t proc_now(void);

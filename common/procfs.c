@@ -222,3 +222,13 @@ procfs_each_fd(pid_t pid, int (*visit)(const struct procfs_fd *, void *), void *
 	errno = saved;
 	return result;
 }
+
+ino_t
+procfs_socket(const struct procfs_fd *each)
+{
+	static const char prefix[] = "socket:[";
+
+	if (strncmp(each->link, prefix, strlen(prefix)) != 0)
+		return 0;
+	return strtoull(each->link + strlen(prefix), NULL, 10);
+}

@@ -40,6 +40,9 @@ struct procfs_fd {
 
 int procfs_each_fd(pid_t, int (*visit)(const struct procfs_fd *, void *), void *);
 
+/* The inode of the socket that a descriptor leads to, or 0. */
+ino_t procfs_socket(const struct procfs_fd *);
+
 /* A thread other than the main one, or -1. */
 pid_t procfs_other_thread(pid_t);
 

@@ -1,6 +1,6 @@
 # What every test file loads.  Each test works in a directory of its own, and
 # a process that has that directory is one that the test started.
-# shellcheck disable=SC2034,SC2154 # bats and the tests share these variables
+# shellcheck disable=SC2016,SC2034,SC2154 # bats and the tests share these variables
 
 bats_require_minimum_version 1.8.0
 bats_load_library bats-support
@@ -186,6 +186,11 @@ term_start() {
 		new-session -d -x "${COLUMNS_WANTED:-200}" -y 50 -- "$@"
 }
 
+# tmux may drop the output of a pane that ends at once.
+term_run() {
+	term_start sh -c '"$@"; exec sleep 300' sh "$@"
+}
+
 term_type() {
 	term send-keys -l -- "$1" \; send-keys Enter
 }
@@ -203,5 +208,15 @@ term_shows() {
 }
 
 term_await() {
-	await term_shows "$1" || fail "the screen: $(term_screen)"
+	await term_shows "$1" || fail "the screen: $(term_screen | grep .)"
+}
+
+# Prints a recipe from the manuals: the display after '.\" recipe: NAME'.
+recipe() {
+	cat "$TOP"/man/* | sed -n "/^\.\\\\\" recipe: $1\$/,/^\.Ed/p" |
+		sed '/^\./d; s/\\&//g; s/\\(aq/'\''/g; s/\\-/-/g; s/\\e/\\/g' | grep .
+}
+
+serves() {
+	[ "$(client get "$1" 2>/dev/null)" = "$2" ]
 }

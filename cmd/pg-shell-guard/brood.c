@@ -18,16 +18,10 @@
 
 enum { QUICK_ROUNDS = 6 };
 
-struct proc
-brood_parent(void)
-{
-	return (struct proc){ .pid = getpid(), .start = INT64_MAX, .threads = 1 };
-}
-
 int
 brood_list(struct pids *children)
 {
-	const struct proc self = brood_parent();
+	const struct proc self = proc_self();
 
 	return snapshot_children_now(&self, children);
 }

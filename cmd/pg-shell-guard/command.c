@@ -73,5 +73,5 @@ command_exec(const struct command *command, const struct record *record)
 	stpcpy(stpcpy(*next++ = id, "PG_JOB="), record->id);
 	stpcpy(stpcpy(*next++ = name, "PG_JOB_NAME="), record->name);
 	*next = NULL;
-	exec_command(command->file, command->argv, envp);
+	_exit(exec_command(command->file, command->argv, envp));
 }

@@ -126,7 +126,6 @@ void job_publish(struct guard *);
 bool brood_reap(struct guard *);
 void brood_kill(struct guard *);
 void brood_admit(struct guard *, pid_t guest);
-struct proc brood_parent(void);
 int brood_list(struct pids *);
 
 bool leftovers_draining(struct guard *);

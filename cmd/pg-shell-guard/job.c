@@ -78,6 +78,7 @@ owner_mourn(struct guard *guard)
 
 	job_end(guard, CAUSE_OWNER);
 	owner_close(&guard->owner);
+	relay_to_front(guard, SIGCONT); /* nobody else is left to wake it */
 	if (news && by_fd)
 		msg_log("the owner has hung up; stopping the job");
 	else if (news)
@@ -196,7 +197,7 @@ job_supervise(struct guard *guard)
 {
 	struct events events;
 
-	guard->stop.tree.reaper = brood_parent();
+	guard->stop.tree.reaper = proc_self();
 	guard->timeout_at = clock_after(guard->opt.timeout);
 	if (guard->cause == CAUSE_KEEPER_KILLED)
 		job_stop(guard, CAUSE_KEEPER_KILLED, SIGKILL, 0);

@@ -68,6 +68,6 @@ main(int argc, char *argv[])
 	struct command command = command_copy(&guard.opt, words, text);
 
 	if (guard.opt.unguarded)
-		exec_command(command.file, command.argv, environ);
+		return exec_command(command.file, command.argv, environ);
 	guard_run(&guard, &command, argv);
 }

@@ -141,6 +141,16 @@ bomb(void)
 	}
 }
 
+/* Exits as soon as anything connects to descriptor 3. */
+static void
+touchy(void)
+{
+	struct pollfd listener = { .fd = 3, .events = POLLIN };
+
+	announce(getpid());
+	poll(&listener, 1, clock_timeout(end));
+}
+
 static void
 rename_self(void)
 {
@@ -164,7 +174,7 @@ main(int argc, char *argv[])
 		void (*run)(void);
 	} modes[] = { { "hold", hold }, { "daemon", daemonize }, { "stopped", suspend },
 		{ "hop", hop }, { "thread", from_thread }, { "headless", headless },
-		{ "bomb", bomb }, { "name", rename_self }, { "user", change_user } };
+		{ "bomb", bomb }, { "touchy", touchy }, { "name", rename_self }, { "user", change_user } };
 
 	end = clock_after(300 * SECOND);
 	if (argc > 2)

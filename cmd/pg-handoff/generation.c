@@ -1,0 +1,184 @@
+/* A generation from its start to its end: finding it, stopping it, reaping it. */
+#include <sys/param.h>
+#include <sys/wait.h>
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "array.h"
+#include "fd.h"
+#include "handle.h"
+#include "handoff.h"
+#include "procfs.h"
+#include "sig.h"
+
+/* Past its grace period by this much, a guard is wedged. */
+#define WEDGED (2 * SECOND)
+
+bool
+generation_find_job(struct generation *generation)
+{
+	struct proc front;
+
+	if (generation->job.record.command == 0 && !generation->ended && proc_read(generation->pid, &front) == 0 &&
+	    !jobs_of_guard(&front, &generation->job))
+		generation->job = (struct job){ 0 };
+	return generation->job.record.command != 0;
+}
+
+/* Unreaped or not, the command is the keeper's child for as long as it runs. */
+bool
+generation_command(struct generation *generation, struct proc *command)
+{
+	return !generation->ended && generation_find_job(generation) && proc_read(generation->job.record.command, command) == 0 &&
+	    (command->ppid == generation->job.keeper.pid || command->state == PROC_UNKNOWN);
+}
+
+bool
+generation_is_wrapper(struct generation *generation)
+{
+	static const char *const shells[] = { "sh", "ash", "dash", "bash", "ksh", "mksh", "zsh", "fish" };
+	struct pids children = { 0 };
+	struct proc command;
+	char path[PATH_MAX];
+
+	if (!generation_command(generation, &command) || procfs_link(command.pid, "exe", path, sizeof(path)) == -1)
+		return false;
+	for (size_t i = 0; i < LENGTH(shells); i++)
+		if (strcmp(basename(path), shells[i]) == 0)
+			snapshot_children_now(&command, &children);
+	free(children.at);
+	return children.count > 0;
+}
+
+void
+generation_describe_end(const struct generation *generation, char *text, size_t size)
+{
+	const int status = generation->status;
+	char name[SIG_NAME_SIZE];
+
+	if (!generation->ended)
+		snprintf(text, size, "generation %u failed, and cannot be killed", generation->number);
+	else if (WIFSIGNALED(status))
+		snprintf(text, size, "generation %u was killed by %s", generation->number, sig_name(WTERMSIG(status), name));
+	else if (WEXITSTATUS(status) == EXIT_LEAK)
+		snprintf(text, size, "generation %u exited and left a daemon; the server must stay in the foreground", generation->number);
+	else
+		snprintf(text, size, "generation %u exited with status %d", generation->number, WEXITSTATUS(status));
+}
+
+void
+generation_retire(struct generation *generation, msec_t after)
+{
+	if (!generation->stopping)
+		generation->stop_at = MIN(generation->stop_at, clock_after(after));
+	fd_close(generation->notify_fd);
+	generation->notify_fd = -1;
+}
+
+void
+generation_free(struct generation *generation)
+{
+	fd_close(generation->notify_fd);
+	reader_close(&generation->channel);
+	free(generation);
+}
+
+/* The front is our unreaped child.  Either guard process may have been stopped. */
+static void
+guard_signal(struct generation *generation, int signo)
+{
+	generation_find_job(generation);
+	if (!generation->ended) {
+		kill(generation->pid, signo);
+		kill(generation->pid, SIGCONT);
+	}
+	if (generation->job.keeper.pid != 0)
+		handle_send(&generation->job.keeper, SIGCONT);
+}
+
+/*
+ * After its front, what is left of a generation is ours, and in its session:
+ * a keeper that is emptying the job, or members that have lost both guards.
+ */
+static bool
+orphans_remain(const struct generation *generation, const struct pids *children)
+{
+	bool remain = false;
+
+	ARRAY_FOREACH(pid, children) {
+		struct proc orphan;
+
+		if (getsid(*pid) != generation->pid)
+			continue;
+		remain = true;
+		if (proc_read(*pid, &orphan) == 0 && orphan.state != PROC_UNKNOWN)
+			kill(*pid, record_keeper_id(orphan.name) != NULL ? SIGCONT : SIGKILL);
+	}
+	return remain;
+}
+
+static void
+ends_confirm(struct handoff *h)
+{
+	const struct proc self = proc_self();
+	struct pids children = { 0 };
+	struct generation *generation;
+	const bool listed = snapshot_children_now(&self, &children) == 0;
+
+	h->confirm_at = listed ? NEVER : clock_after(HANDLE_POLL);
+	TAILQ_FOREACH(generation, &h->generations, link)
+		if (listed && generation->ended && !generation->gone && !orphans_remain(generation, &children)) {
+			generation->gone = true;
+			held_repair(h);
+		}
+	free(children.at);
+}
+
+void
+generations_reap(struct handoff *h)
+{
+	struct generation *generation;
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0 || (pid == -1 && errno != ECHILD)) {
+		if (pid == h->probe)
+			ready_probe_ended(h, status);
+		TAILQ_FOREACH(generation, &h->generations, link)
+			if (generation->pid == pid && !generation->ended) {
+				generation->ended = true;
+				generation->status = status;
+			}
+	}
+	ends_confirm(h);
+}
+
+msec_t
+generations_tick(struct handoff *h)
+{
+	struct generation *generation, *later;
+	msec_t next = h->confirm_at;
+
+	TAILQ_FOREACH_SAFE(generation, &h->generations, link, later) {
+		if (generation->gone && generation != h->incumbent && generation != h->successor) {
+			TAILQ_REMOVE(&h->generations, generation, link);
+			generation_free(generation);
+			continue;
+		}
+		if (clock_passed(generation->stop_at)) {
+			guard_signal(generation, SIGTERM);
+			generation->stopping = true;
+			generation->stop_at = NEVER;
+			generation->kill_at = h->opt.grace == NEVER ? NEVER : clock_after(h->opt.grace + WEDGED);
+		} else if (clock_passed(generation->kill_at)) {
+			guard_signal(generation, SIGKILL);
+			generation->kill_at = NEVER;
+		}
+		next = MIN(next, MIN(generation->stop_at, generation->kill_at));
+	}
+	return next;
+}

@@ -1,0 +1,33 @@
+/* One listening socket: its check, its binding and its release. */
+#ifndef SLOT_H
+#define SLOT_H
+
+#include <sys/stat.h>
+
+#include "address.h"
+
+enum origin { ORIGIN_INHERITED, ORIGIN_TAKEN, ORIGIN_BOUND };
+
+struct slot {
+	int fd;
+	const char *name;
+	const char *problem; /* NULL if it passes */
+	enum origin origin;
+	struct address address;
+	dev_t path_device; /* of the file that we bound */
+	ino_t path_inode;
+};
+
+/* Sets the address and the problem, and changes nothing about the socket. */
+void slot_check(struct slot *);
+
+/* Binds the slot's address.  On failure, the problem says why. */
+int slot_bind(struct slot *, mode_t mode, int backlog);
+
+/* Is the file that we bound still in its place? */
+bool slot_owns_path(const struct slot *);
+
+/* Removes that file, if so, and closes the socket. */
+void slot_release(struct slot *);
+
+#endif

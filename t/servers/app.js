@@ -1,0 +1,3 @@
+const server = require("http").createServer((_, res) => res.end("node\n"));
+server.listen({ fd: Number(process.argv[2] ?? 3) });
+process.on("SIGTERM", () => server.close());
