@@ -36,7 +36,7 @@ COMPILE = $(BASE_FLAGS) -ffunction-sections -fdata-sections -MMD -MP $(CPPFLAGS)
 LINK = -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
 LIBS = -lbsd -pthread
 
-.PHONY: all help setup helpers check demo clean FORCE
+.PHONY: all help setup helpers check restricted sanitize fuzz soak demo lint format analyze clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -87,6 +87,11 @@ $(BUILD)/t/%: $(BUILD)/obj/t/helpers/%.o $(BUILD)/libpg.a
 	@mkdir -p $(@D)
 	$(CC) $(LINK) -o $@ $^ $(LIBS)
 
+# These two start threads even where clone3 is denied, which glibc cannot.
+$(if $(STATIC_CC),$(BUILD)/t/member $(BUILD)/t/client): $(BUILD)/t/%: $(BUILD)/musl/t/helpers/%.o $(BUILD)/musl/libpg.a
+	@mkdir -p $(@D)
+	$(STATIC_CC) -static $(LINK) -o $@ $^
+
 $(BUILD)/t/counter: $(BUILD)/obj/t/servers/counter.o
 	@mkdir -p $(@D)
 	$(CC) $(LINK) -o $@ $^
@@ -96,7 +101,50 @@ helpers: $(HELPERS)
 check: all helpers ## run the tests; TESTS=t/NAME.bats picks some
 	@BUILD=$(BUILD) t/run $(TESTS)
 
+restricted: all helpers ## run the core tests as sandboxes and other users would
+	@BUILD=$(BUILD) t/restricted
+
+# The helpers stay as they are: a fork takes a sanitized program milliseconds.
+SANITIZE = -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitize: helpers ## run the tests under ASan and UBSan, with gcc and clang
+	@set -e; for cc in gcc clang; do \
+		$(MAKE) BUILD=$(BUILD)/$$cc-san CC=$$cc CFLAGS='$(SANITIZE)' all; \
+		ln -sfn ../t $(BUILD)/$$cc-san/t; \
+		BUILD=$(BUILD)/$$cc-san t/sanitized $(TESTS); \
+	done
+
+FUZZ_SECONDS ?= 60
+$(BUILD)/fuzz/parsers: t/fuzz/parsers.c $(COMMON) $(filter-out %/main.c,$(wildcard cmd/pg-handoff/*.c))
+	@mkdir -p $(@D)
+	clang $(BASE_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+fuzz: $(BUILD)/fuzz/parsers ## fuzz the parsers for FUZZ_SECONDS (60)
+	@BUILD=$(BUILD) t/isolate t/fuzz/run $(FUZZ_SECONDS)
+
+soak: all helpers ## the long tests, for an hour; PARTS='jobs swaps' picks some
+	@BUILD=$(BUILD) t/soak $(PARTS)
+
+demo: all helpers ## show what the tools are for
+	@BUILD=$(BUILD) t/isolate t/demo
+
+C_FILES = $(wildcard common/*.[ch] cmd/*/*.[ch] t/*/*.c)
+SH_FILES = $(shell shfmt -f .ci t cmd | grep -v '\.zsh$$')
+
+lint: ## run the formatters' checks and the linters
+	clang-format --dry-run -Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(BASE_FLAGS)
+	shellcheck -x -P SCRIPTDIR $(SH_FILES)
+	shfmt -d $(SH_FILES)
+	mandoc -Tlint -Wwarning man/*
+
+format: ## reformat the code
+	clang-format -i $(C_FILES)
+	shfmt -w $(SH_FILES)
+
+analyze: ## build with -Werror and the static analyzer
+	$(MAKE) BUILD=$(BUILD)/analyze CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
+
 clean: ## remove what was built
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/common/*.d $(BUILD)/*/cmd/*/*.d $(BUILD)/obj/t/*/*.d)
+-include $(wildcard $(BUILD)/*/common/*.d $(BUILD)/*/cmd/*/*.d $(BUILD)/*/t/*/*.d)

@@ -25,7 +25,8 @@ struct labels {
 static const char *
 variable_find(const struct answer *environment, const char *prefix)
 {
-	const char *entry = environment->data, *end = entry + environment->length;
+	const char *entry = environment->data,
+		   *end = entry + environment->length;
 	const size_t length = strlen(prefix);
 
 	for (; entry < end; entry += strlen(entry) + 1)
@@ -38,16 +39,21 @@ static struct answer
 label_probe(pid_t pid)
 {
 	struct answer environment = survey_memory(pid, "environ");
-	const char *id = environment.data != NULL ? variable_find(&environment, "PG_JOB=") : "";
-	struct label *label = record_id_valid(id) ? calloc(1, sizeof(*label)) : NULL;
+	const char *id = environment.data != NULL ?
+	    variable_find(&environment, "PG_JOB=") :
+	    "";
+	struct label *label =
+	    record_id_valid(id) ? calloc(1, sizeof(*label)) : NULL;
 
 	if (label != NULL) {
 		label->pid = pid;
 		strlcpy(label->id, id, sizeof(label->id));
-		strlcpy(label->name, variable_find(&environment, "PG_JOB_NAME="), sizeof(label->name));
+		strlcpy(label->name,
+		    variable_find(&environment, "PG_JOB_NAME="),
+		    sizeof(label->name));
 	}
 	free(environment.data);
-	return (struct answer){ .data = label };
+	return (struct answer){ .data = label, .error = environment.error };
 }
 
 static int
@@ -64,12 +70,15 @@ static int
 labels_read(struct labels *labels, const struct jobs *live)
 {
 	struct pids pids = { 0 };
-	struct answer *answers = procfs_list(0, "", &pids) == 0 ? survey_run(&pids, label_probe, true) : NULL;
-	int result = answers == NULL ? -1 : 0;
+	struct answer *answers = procfs_list(0, "", &pids) == 0 ?
+	    survey_run(&pids, label_probe, true) :
+	    NULL;
+	int result = survey_check(answers, pids.count);
 
 	for (size_t i = 0; result == 0 && i < pids.count; i++)
 		if (answers[i].data != NULL && pids.at[i] != getpid())
-			result = ARRAY_PUSH(labels, *(struct label *)answers[i].data);
+			result = ARRAY_PUSH(
+			    labels, *(struct label *)answers[i].data);
 	for (size_t i = 0; result == 0 && i < live->count; i++) {
 		struct label label = { 0 };
 
@@ -77,7 +86,8 @@ labels_read(struct labels *labels, const struct jobs *live)
 		result = ARRAY_PUSH(labels, label);
 	}
 	if (labels->count > 0)
-		qsort(labels->at, labels->count, sizeof(*labels->at), label_compare);
+		qsort(labels->at, labels->count, sizeof(*labels->at),
+		    label_compare);
 	survey_free(answers, pids.count);
 	free(pids.at);
 	return result;
@@ -105,7 +115,8 @@ may_have_guard(struct proc proc, const char *id)
 }
 
 static int
-job_gather(struct targets *targets, const struct label *label, const struct label *end)
+job_gather(
+    struct targets *targets, const struct label *label, const struct label *end)
 {
 	struct target target = { .kind = TARGET_ABANDONED, .job.known = true };
 	struct pidset carriers = { 0 };
@@ -113,14 +124,17 @@ job_gather(struct targets *targets, const struct label *label, const struct labe
 	int result = 0;
 
 	strlcpy(target.job.record.id, label->id, sizeof(target.job.record.id));
-	strlcpy(target.job.record.name, label->name, sizeof(target.job.record.name));
+	strlcpy(target.job.record.name, label->name,
+	    sizeof(target.job.record.name));
 	for (; result == 0 && !guarded && label < end; label++) {
 		struct proc proc;
 
 		if (proc_read(label->pid, &proc) == -1)
 			continue;
-		guarded = !pidset_has(&carriers, proc.ppid) && may_have_guard(proc, label->id);
-		if (pidset_add(&carriers, proc.pid) == -1 || tree_add(&target.members, &proc) == -1)
+		guarded = !pidset_has(&carriers, proc.ppid) &&
+		    may_have_guard(proc, label->id);
+		if (pidset_add(&carriers, proc.pid) == -1 ||
+		    tree_add(&target.members, &proc) == -1)
 			result = -1;
 	}
 	pidset_free(&carriers);
@@ -140,10 +154,13 @@ targets_add_abandoned(struct targets *targets, const struct jobs *live)
 	struct labels labels = { 0 };
 	int result = labels_read(&labels, live);
 
-	for (size_t first = 0, end = 0; result == 0 && first < labels.count; first = end) {
-		while (end < labels.count && strcmp(labels.at[end].id, labels.at[first].id) == 0)
+	for (size_t first = 0, end = 0; result == 0 && first < labels.count;
+	     first = end) {
+		while (end < labels.count &&
+		    strcmp(labels.at[end].id, labels.at[first].id) == 0)
 			end++;
-		result = job_gather(targets, &labels.at[first], &labels.at[end]);
+		result =
+		    job_gather(targets, &labels.at[first], &labels.at[end]);
 	}
 	free(labels.at);
 	return result;

@@ -13,7 +13,8 @@
 
 #define PATH_OFFSET offsetof(struct sockaddr_un, sun_path)
 
-static const char forms[] = "PORT, HOST:PORT, [::1]:PORT, udp:HOST:PORT, unix:PATH or unix:@NAME";
+static const char forms[] =
+    "PORT, HOST:PORT, [::1]:PORT, udp:HOST:PORT, unix:PATH or unix:@NAME";
 
 const char *
 address_parse_unix(const char *path, struct address *address)
@@ -28,7 +29,8 @@ address_parse_unix(const char *path, struct address *address)
 		return "a path of at most 107 bytes; a relative one is shorter";
 	address->type = SOCK_STREAM;
 	address->un.sun_family = AF_UNIX;
-	memcpy(address->un.sun_path + abstract, path + abstract, length - abstract);
+	memcpy(address->un.sun_path + abstract, path + abstract,
+	    length - abstract);
 	address->length = (socklen_t)(PATH_OFFSET + length + !abstract);
 	return NULL;
 }
@@ -37,7 +39,8 @@ address_parse_unix(const char *path, struct address *address)
 static bool
 host_resolve(const char *host, int family, struct address *address)
 {
-	const struct addrinfo hints = { .ai_family = family, .ai_socktype = SOCK_STREAM,
+	const struct addrinfo hints = { .ai_family = family,
+		.ai_socktype = SOCK_STREAM,
 		.ai_flags = family == AF_INET6 ? AI_NUMERICHOST : 0 };
 	struct addrinfo *found;
 
@@ -46,10 +49,12 @@ host_resolve(const char *host, int family, struct address *address)
 
 	const struct addrinfo *best = found;
 
-	for (const struct addrinfo *each = found; each != NULL; each = each->ai_next)
+	for (const struct addrinfo *each = found->ai_next; each != NULL;
+	     each = each->ai_next)
 		if (each->ai_family == AF_INET && best->ai_family != AF_INET)
 			best = each;
-	memcpy(&address->room, best->ai_addr, address->length = best->ai_addrlen);
+	memcpy(
+	    &address->room, best->ai_addr, address->length = best->ai_addrlen);
 	freeaddrinfo(found);
 	return true;
 }
@@ -63,18 +68,23 @@ host_parse(char *host, struct address *address)
 		return "a host before the colon: 127.0.0.1 for this machine, 0.0.0.0 for all";
 	if (host[0] == '[' && host[length - 1] == ']') {
 		host[length - 1] = '\0';
-		return host_resolve(host + 1, AF_INET6, address) ? NULL : "an IPv6 address between the brackets";
+		return host_resolve(host + 1, AF_INET6, address) ?
+		    NULL :
+		    "an IPv6 address between the brackets";
 	}
 	if (strpbrk(host, ":/[]") != NULL)
 		return forms;
 	address->in.sin_family = AF_INET;
 	address->length = sizeof(address->in);
-	if (strcmp(host, "*") == 0 || inet_pton(AF_INET, host, &address->in.sin_addr) == 1)
+	if (strcmp(host, "*") == 0 ||
+	    inet_pton(AF_INET, host, &address->in.sin_addr) == 1)
 		return NULL;
 	/* The resolver would read 127.1 or 0 as an address too. */
 	if (host[strspn(host, "0123456789.")] == '\0')
 		return "an IPv4 address of four numbers up to 255";
-	return host_resolve(host, AF_UNSPEC, address) ? NULL : "a host name that can be resolved";
+	return host_resolve(host, AF_UNSPEC, address) ?
+	    NULL :
+	    "a host name that can be resolved";
 }
 
 const char *
@@ -91,7 +101,8 @@ address_parse(const char *text, struct address *address)
 
 	const bool udp = strncasecmp(word, "udp:", 4) == 0;
 	char *host = udp || strncasecmp(word, "tcp:", 4) == 0 ? word + 4 : word;
-	char *colon = strrchr(host, ':'), *number = colon != NULL ? colon + 1 : host;
+	char *colon = strrchr(host, ':'),
+	     *number = colon != NULL ? colon + 1 : host;
 
 	if (number[0] == '\0' || number[strspn(number, "0123456789")] != '\0')
 		return forms;
@@ -102,9 +113,11 @@ address_parse(const char *text, struct address *address)
 	memset(address, 0, sizeof(*address));
 	address->type = udp ? SOCK_DGRAM : SOCK_STREAM;
 
-	const char *expected = host_parse(colon != NULL ? host : loopback, address);
+	const char *expected =
+	    host_parse(colon != NULL ? host : loopback, address);
 
-	address->in.sin_port = htons((uint16_t)port); /* IPv6 has it in the same place */
+	address->in.sin_port =
+	    htons((uint16_t)port); /* IPv6 has it in the same place */
 	return expected;
 }
 
@@ -125,13 +138,18 @@ address_port(const struct address *address)
 {
 	const sa_family_t family = address->any.sa_family;
 
-	return family == AF_INET || family == AF_INET6 ? ntohs(address->in.sin_port) : 0;
+	return family == AF_INET || family == AF_INET6 ?
+	    ntohs(address->in.sin_port) :
+	    0;
 }
 
 const char *
 address_path(const struct address *address)
 {
-	return address->any.sa_family == AF_UNIX && address->un.sun_path[0] != '\0' ? address->un.sun_path : NULL;
+	return address->any.sa_family == AF_UNIX &&
+		address->un.sun_path[0] != '\0' ?
+	    address->un.sun_path :
+	    NULL;
 }
 
 bool
@@ -141,10 +159,12 @@ address_equal(const struct address *a, const struct address *b)
 
 	if (a->type != b->type)
 		return false;
-	if (a->length == b->length && memcmp(&a->room, &b->room, a->length) == 0)
+	if (a->length == b->length &&
+	    memcmp(&a->room, &b->room, a->length) == 0)
 		return true;
 	return address_path(a) != NULL && address_path(b) != NULL &&
-	    stat(address_path(a), &first) == 0 && stat(address_path(b), &second) == 0 &&
+	    stat(a->un.sun_path, &first) == 0 &&
+	    stat(b->un.sun_path, &second) == 0 &&
 	    first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
@@ -154,15 +174,23 @@ address_format_bare(const struct address *address, char text[ADDRESS_SIZE])
 	char host[INET6_ADDRSTRLEN];
 
 	if (address->any.sa_family == AF_INET)
-		snprintf(text, ADDRESS_SIZE, "%s:%d", inet_ntop(AF_INET, &address->in.sin_addr, host, sizeof(host)), address_port(address));
+		snprintf(text, ADDRESS_SIZE, "%s:%d",
+		    inet_ntop(
+			AF_INET, &address->in.sin_addr, host, sizeof(host)),
+		    address_port(address));
 	else if (address->any.sa_family == AF_INET6)
-		snprintf(text, ADDRESS_SIZE, "[%s]:%d", inet_ntop(AF_INET6, &address->in6.sin6_addr, host, sizeof(host)), address_port(address));
+		snprintf(text, ADDRESS_SIZE, "[%s]:%d",
+		    inet_ntop(
+			AF_INET6, &address->in6.sin6_addr, host, sizeof(host)),
+		    address_port(address));
 	else if (address->any.sa_family != AF_UNIX)
-		snprintf(text, ADDRESS_SIZE, "family %d", address->any.sa_family);
+		snprintf(
+		    text, ADDRESS_SIZE, "family %d", address->any.sa_family);
 	else if (address_path(address) != NULL)
 		snprintf(text, ADDRESS_SIZE, "%.108s", address->un.sun_path);
 	else
-		snprintf(text, ADDRESS_SIZE, "@%.107s", address->un.sun_path + 1);
+		snprintf(
+		    text, ADDRESS_SIZE, "@%.107s", address->un.sun_path + 1);
 	return text;
 }
 
@@ -171,7 +199,10 @@ address_format(const struct address *address, char text[ADDRESS_SIZE])
 {
 	char bare[ADDRESS_SIZE];
 
-	snprintf(text, ADDRESS_SIZE, "%s%.120s", address->any.sa_family == AF_UNIX ? "unix:" :
-	    address->type == SOCK_DGRAM ? "udp:" : "", address_format_bare(address, bare));
+	snprintf(text, ADDRESS_SIZE, "%s%.120s",
+	    address->any.sa_family == AF_UNIX ? "unix:" :
+		address->type == SOCK_DGRAM   ? "udp:" :
+						"",
+	    address_format_bare(address, bare));
 	return text;
 }

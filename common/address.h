@@ -19,7 +19,8 @@ struct address {
 		struct sockaddr_in in;
 		struct sockaddr_in6 in6;
 		struct sockaddr_un un;
-		struct sockaddr_storage room; /* ends the longest path with a NUL */
+		struct sockaddr_storage
+		    room; /* ends the longest path with a NUL */
 	};
 };
 
@@ -29,11 +30,12 @@ const char *address_parse_unix(const char *path, struct address *);
 
 int address_of(int fd, struct address *);
 bool address_equal(const struct address *, const struct address *);
-int address_port(const struct address *); /* 0 if it has none */
+int address_port(const struct address *);	  /* 0 if it has none */
 const char *address_path(const struct address *); /* NULL if it has none */
 
 /* With its "udp:" or "unix:", and without. */
 const char *address_format(const struct address *, char text[ADDRESS_SIZE]);
-const char *address_format_bare(const struct address *, char text[ADDRESS_SIZE]);
+const char *address_format_bare(
+    const struct address *, char text[ADDRESS_SIZE]);
 
 #endif

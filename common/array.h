@@ -6,20 +6,20 @@
 
 #define LENGTH(a) (sizeof(a) / sizeof((a)[0]))
 
-#define ARRAY_FOREACH(item, array)             \
+#define ARRAY_FOREACH(item, array)                         \
 	for (__typeof__(*(array)->at) *item = (array)->at; \
 	     item != NULL && item < (array)->at + (array)->count; item++)
 
 /* Appends a value.  Gives 0, or -1 with the array unchanged. */
-#define ARRAY_PUSH(array, value) \
-	({ \
-		__typeof__((array)->at) at_ = \
+#define ARRAY_PUSH(array, value)                                           \
+	({                                                                 \
+		__typeof__((array)->at) at_ =                              \
 		    array_grow((array)->at, (array)->count, sizeof(*at_)); \
-		if (at_ != NULL) { \
-			(array)->at = at_; \
-			at_[(array)->count++] = (value); \
-		} \
-		at_ == NULL ? -1 : 0; \
+		if (at_ != NULL) {                                         \
+			(array)->at = at_;                                 \
+			at_[(array)->count++] = (value);                   \
+		}                                                          \
+		at_ == NULL ? -1 : 0;                                      \
 	})
 
 void *array_grow(void *items, size_t count, size_t size);

@@ -28,7 +28,8 @@ static const struct cli_option *current;
 static const struct cli_option *
 option_at(size_t index)
 {
-	const struct cli_option *tables[] = { tool->tables[0], tool->tables[1], standard };
+	const struct cli_option *tables[] = { tool->tables[0], tool->tables[1],
+		standard };
 
 	for (size_t i = 0; i < LENGTH(tables); i++)
 		for (const struct cli_option *o = tables[i]; o && o->name; o++)
@@ -54,12 +55,16 @@ help_print(void)
 
 	printf("%s\nOptions:\n", tool->usage);
 	for (size_t i = 0; (o = option_at(i)) != NULL; i++) {
-		int width = o->key < CLI_LONG ? printf("  -%c, ", o->key) : printf("      ");
+		int width = o->key < CLI_LONG ? printf("  -%c, ", o->key) :
+						printf("      ");
 
-		width += printf("--%s %s", o->name, o->argument ? o->argument : "");
-		printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", o->help);
+		width +=
+		    printf("--%s %s", o->name, o->argument ? o->argument : "");
+		printf("%*s %s\n",
+		    width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", o->help);
 	}
-	printf("\nExamples:\n%s\nSee %s(1) and pg-tools(7).\n", tool->examples, tool->name);
+	printf("\nExamples:\n%s\nSee %s(1) and pg-tools(7).\n", tool->examples,
+	    tool->name);
 }
 
 static int
@@ -70,7 +75,8 @@ option_scan(int argc, char *argv[])
 	const struct cli_option *o;
 
 	for (size_t i = 0; i < OPTIONS_MAX && (o = option_at(i)) != NULL; i++) {
-		longs[i] = (struct option){ o->name, o->argument != NULL, NULL, o->key };
+		longs[i] = (struct option){ o->name, o->argument != NULL, NULL,
+			o->key };
 		if (o->key >= CLI_LONG)
 			continue;
 		*next++ = (char)o->key;
@@ -100,12 +106,14 @@ cli_next(const struct cli *cli, int argc, char *argv[])
 		return key;
 
 	if (current != NULL && key == ':')
-		cli_misuse("--%s needs a value: --%s %s", current->name, current->name, current->argument);
+		cli_misuse("--%s needs a value: --%s %s", current->name,
+		    current->name, current->argument);
 	if (current != NULL)
 		cli_misuse("--%s takes no value", current->name);
 	if (optopt != 0)
 		cli_misuse("unknown option -%c; try --help", optopt);
-	cli_misuse("unknown or ambiguous option %s; try --help", argv[optind - 1]);
+	cli_misuse(
+	    "unknown or ambiguous option %s; try --help", argv[optind - 1]);
 }
 
 void
@@ -122,7 +130,8 @@ cli_misuse(const char *format, ...)
 void
 cli_reject(const char *expected)
 {
-	cli_misuse("bad --%s '%.200s': expected %s", current->name, optarg, expected);
+	cli_misuse(
+	    "bad --%s '%.200s': expected %s", current->name, optarg, expected);
 }
 
 long long
@@ -133,7 +142,8 @@ cli_number(long long min, long long max)
 
 	if (parse_number(optarg, min, max, &number) == 0)
 		return number;
-	snprintf(expected, sizeof(expected), "a number from %lld to %lld", min, max);
+	snprintf(
+	    expected, sizeof(expected), "a number from %lld to %lld", min, max);
 	cli_reject(expected);
 }
 
@@ -144,8 +154,9 @@ cli_duration(void)
 
 	if (parse_duration(optarg, &duration) == 0)
 		return duration;
-	cli_reject(errno == ERANGE ? "at most 36500d, or inf" :
-	    "a duration such as 10, 1.5, 250ms, 30s, 2m, 1h, 1d or inf");
+	cli_reject(errno == ERANGE ?
+		"at most 36500d, or inf" :
+		"a duration such as 10, 1.5, 250ms, 30s, 2m, 1h, 1d or inf");
 }
 
 int

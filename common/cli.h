@@ -30,7 +30,7 @@ enum { CLI_LONG = 256, CLI_SHARED = 512 };
 
 struct cli_option {
 	int key;
-	const char *name; /* NULL ends a table */
+	const char *name;     /* NULL ends a table */
 	const char *argument; /* NULL: takes none */
 	const char *help;
 };
@@ -53,7 +53,8 @@ msec_t cli_duration(void);
 int cli_signal(void);
 noreturn void cli_reject(const char *expected);
 
-noreturn void cli_misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+noreturn void cli_misuse(const char *format, ...)
+    __attribute__((format(printf, 1, 2)));
 
 /* Exits unless /proc shows our own processes.  Reserves descriptors 0 to 2. */
 void cli_require_proc(enum exit_status);

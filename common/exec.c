@@ -9,7 +9,8 @@
 #include "exec.h"
 #include "msg.h"
 
-/* A script with no #! line is the shell's.  musl's execvp(3) leaves it to us. */
+/* A script with no #! line is the shell's.  musl's execvp(3) leaves it to us.
+ */
 static void
 script_exec(char *const argv[], char *const envp[])
 {
@@ -47,6 +48,7 @@ exec_command(const char *file, char *const argv[], char *const envp[])
 
 	msg_warn("cannot run '%s': %m%s", file,
 	    status == EXIT_NOT_FOUND && strchr(file, ' ') != NULL ?
-	    "; a shell command line needs sh -c before it" : "");
+		"; a shell command line needs sh -c before it" :
+		"");
 	return status;
 }

@@ -66,7 +66,8 @@ handle_queue(const struct handle *handle, int signo, int value)
 
 	int result = pidfd_signal(handle, signo, &info);
 
-	return result == 1 ? sigqueue(handle->pid, signo, info.si_value) : result;
+	return result == 1 ? sigqueue(handle->pid, signo, info.si_value) :
+			     result;
 }
 
 void
@@ -96,8 +97,11 @@ handle_await(struct proc *proc, msec_t deadline)
 	msec_t soon = clock_after(HANDLE_POLL / 10);
 
 	if (proc_refresh(proc) == 0 &&
-	    poll(&ended, 1, clock_timeout(ended.fd == -1 ? MIN(deadline, soon) : deadline)) == 1 &&
+	    poll(&ended, 1,
+		clock_timeout(
+		    ended.fd == -1 ? MIN(deadline, soon) : deadline)) == 1 &&
 	    proc->state == PROC_UNKNOWN)
-		clock_sleep(MIN(deadline, soon)); /* a hidden zombie never blocks */
+		clock_sleep(
+		    MIN(deadline, soon)); /* a hidden zombie never blocks */
 	fd_close(ended.fd);
 }

@@ -1,5 +1,7 @@
-/* Sockets that exist already: ours by sd_listen_fds(3), or another process's. */
+/* Sockets that exist already: ours by sd_listen_fds(3), or another process's.
+ */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,41 +13,58 @@
 #include "procfs.h"
 #include "sockets.h"
 
+static int
+slots_add(struct sockets *sockets, int count, const char *names)
+{
+	for (int i = 0; i < count; i++) {
+		struct slot slot = { .fd = SOCKETS_FIRST + i,
+			.name = SLOT_UNNAMED };
+		const size_t length = strcspn(names, ":");
+
+		if (length > SLOT_NAME_MAX)
+			return sockets_fail(sockets,
+			    "LISTEN_FDNAMES has a name of over %d bytes",
+			    SLOT_NAME_MAX);
+		if (length > 0)
+			snprintf(slot.name, sizeof(slot.name), "%.*s",
+			    (int)length, names);
+		names += length + (names[length] == ':');
+		slot_check(&slot);
+		if (ARRAY_PUSH(&sockets->slots, slot) == -1)
+			return sockets_fail(
+			    sockets, "cannot take the inherited sockets: %m");
+	}
+	return 0;
+}
+
 int
 sockets_inherit(struct sockets *sockets)
 {
-	const char *fds = getenv("LISTEN_FDS"), *pid = getenv("LISTEN_PID"), *names = getenv("LISTEN_FDNAMES");
+	const char *fds = getenv("LISTEN_FDS"), *pid = getenv("LISTEN_PID"),
+		   *names = getenv("LISTEN_FDNAMES");
 	long long count, owner = getpid(), named = 1;
 
 	if (fds == NULL)
 		return 0;
 	if (pid != NULL && parse_number(pid, 1, PID_LAST, &owner) == -1)
-		return sockets_fail(sockets, "LISTEN_PID is '%.40s', which is no pid", pid);
+		return sockets_fail(
+		    sockets, "LISTEN_PID is '%.40s', which is no pid", pid);
 	if (owner != getpid()) {
 		sockets->foreign = (pid_t)owner;
 		return 0;
 	}
 	if (parse_number(fds, 0, SOCKETS_MAX, &count) == -1)
-		return sockets_fail(sockets, "LISTEN_FDS is '%.40s', not a number from 0 to %d", fds, SOCKETS_MAX);
-	for (const char *colon = names; colon != NULL && (colon = strchr(colon, ':')) != NULL; colon++)
+		return sockets_fail(sockets,
+		    "LISTEN_FDS is '%.40s', not a number from 0 to %d", fds,
+		    SOCKETS_MAX);
+	for (const char *colon = names;
+	     colon != NULL && (colon = strchr(colon, ':')) != NULL; colon++)
 		named++;
 	if (names != NULL && count > 0 && named != count)
-		return sockets_fail(sockets, "LISTEN_FDNAMES has too %s names: %lld, and LISTEN_FDS is %lld", named < count ? "few" : "many", named, count);
-	if (names != NULL && (sockets->names = strdup(names)) == NULL)
-		return sockets_fail(sockets, "cannot take LISTEN_FDNAMES: %m");
-
-	char *next = sockets->names;
-
-	for (int i = 0; i < count; i++) {
-		struct slot slot = { .fd = SOCKETS_FIRST + i, .name = strsep(&next, ":") };
-
-		if (slot.name == NULL || slot.name[0] == '\0')
-			slot.name = "unknown";
-		slot_check(&slot);
-		if (ARRAY_PUSH(&sockets->slots, slot) == -1)
-			return sockets_fail(sockets, "cannot take the inherited sockets: %m");
-	}
-	return 0;
+		return sockets_fail(sockets,
+		    "LISTEN_FDNAMES has too %s names: %lld, and LISTEN_FDS is %lld",
+		    named < count ? "few" : "many", named, count);
+	return slots_add(sockets, (int)count, names ?: "");
 }
 
 struct taking {
@@ -61,7 +80,8 @@ is_held(const struct slots *slots, int fd)
 	if (fstat(fd, &st) == -1)
 		return false;
 	ARRAY_FOREACH(slot, slots)
-		if (fstat(slot->fd, &other) == 0 && other.st_dev == st.st_dev && other.st_ino == st.st_ino)
+		if (fstat(slot->fd, &other) == 0 && other.st_dev == st.st_dev &&
+		    other.st_ino == st.st_ino)
 			return true;
 	return false;
 }
@@ -71,7 +91,7 @@ static int
 socket_take(const struct procfs_fd *each, void *context)
 {
 	const struct taking *taking = context;
-	struct slot slot = { .name = "unknown", .origin = ORIGIN_TAKEN };
+	struct slot slot = { .name = SLOT_UNNAMED, .origin = ORIGIN_TAKEN };
 
 	if (procfs_socket(each) == 0)
 		return 0;
@@ -79,12 +99,15 @@ socket_take(const struct procfs_fd *each, void *context)
 		return errno == EBADF ? 0 : -1;
 	slot_check(&slot);
 	if (slot.problem != NULL || is_held(taking->slots, slot.fd) ||
-	    (slot.address.type == SOCK_DGRAM && address_port(&slot.address) == 0)) {
+	    (slot.address.type == SOCK_DGRAM &&
+		address_port(&slot.address) == 0)) {
 		close(slot.fd);
 		return 0;
 	}
 	errno = EMFILE;
-	return taking->slots->count < SOCKETS_MAX ? ARRAY_PUSH(taking->slots, slot) : -1;
+	return taking->slots->count < SOCKETS_MAX ?
+	    ARRAY_PUSH(taking->slots, slot) :
+	    -1;
 }
 
 int
@@ -97,13 +120,20 @@ sockets_take(struct sockets *sockets, pid_t from)
 
 	struct taking taking = { &sockets->slots, handle_pin(from) };
 	const size_t before = sockets->slots.count;
-	int result = taking.pidfd == -1 ? -1 : procfs_each_fd(from, socket_take, &taking);
+	int result = taking.pidfd == -1 ?
+	    -1 :
+	    procfs_each_fd(from, socket_take, &taking);
 
 	fd_close(taking.pidfd);
 	if (result == -1)
-		return sockets_fail(sockets, "cannot take the sockets of process %d: %m%s", from,
-		    errno == EPERM || errno == EACCES ? "; --from needs the right to trace it" : "");
+		return sockets_fail(sockets,
+		    "cannot take the sockets of process %d: %m%s", from,
+		    errno == EPERM || errno == EACCES ?
+			"; --from needs the right to trace it" :
+			"");
 	if (before == 0 && sockets->slots.count == 0)
-		return sockets_fail(sockets, "process %d listens on nothing; pg-status %d shows which of its children do", from, from);
+		return sockets_fail(sockets,
+		    "process %d listens on nothing; pg-status %d shows which of its children do",
+		    from, from);
 	return 0;
 }

@@ -33,14 +33,17 @@ job_read(const struct proc *keeper, struct job *job)
 	if (id == NULL)
 		return false;
 	/* Until it executes, the command has the keeper's name. */
-	if (keeper->ppid != 0 && proc_read(keeper->ppid, &parent) == 0 && strcmp(parent.name, keeper->name) == 0)
+	if (keeper->ppid != 0 && proc_read(keeper->ppid, &parent) == 0 &&
+	    strcmp(parent.name, keeper->name) == 0)
 		return false;
 
 	int fd = record_open(keeper->pid);
 
-	if (fd == -1 && errno == ENOENT) /* it has ended, or only has the name */
+	if (fd == -1 &&
+	    errno == ENOENT) /* it has ended, or only has the name */
 		return false;
-	*job = (struct job){ .keeper = *keeper, .user = proc_user(keeper->pid) };
+	*job =
+	    (struct job){ .keeper = *keeper, .user = proc_user(keeper->pid) };
 	job->known = fd != -1 && record_read(fd, &job->record) == 0;
 	fd_close(fd);
 	strlcpy(job->record.id, id, sizeof(job->record.id));
@@ -62,7 +65,12 @@ job_probe(pid_t pid)
 	if (procfs_read(pid, "comm", name, sizeof(name)) != -1 &&
 	    strncmp(name, KEEPER_PREFIX, strlen(KEEPER_PREFIX)) != 0)
 		return answer;
-	if (proc_read(pid, &keeper) == -1 || !job_read(&keeper, &job))
+	if (proc_read(pid, &keeper) == -1)
+		return answer;
+	/* One of our own that we cannot read may be the job that is wanted. */
+	if (keeper.state == PROC_UNKNOWN && proc_user(pid) == geteuid())
+		answer.error = EIO;
+	if (!job_read(&keeper, &job))
 		return answer;
 	if ((answer.data = malloc(sizeof(job))) == NULL)
 		answer.error = errno;
@@ -79,7 +87,8 @@ age_compare(const void *left, const void *right)
 	return proc_compare(&a->keeper, &b->keeper);
 }
 
-/* A keeper leads a group, and asking that costs a twentieth of reading a name. */
+/* A keeper leads a group, and asking that costs a twentieth of reading a name.
+ */
 int
 jobs_list(struct jobs *jobs)
 {
@@ -95,13 +104,14 @@ jobs_list(struct jobs *jobs)
 	}
 	pids.count = leaders;
 
-	struct answer *answers = result == 0 ? survey_run(&pids, job_probe, false) : NULL;
+	struct answer *answers =
+	    result == 0 ? survey_run(&pids, job_probe, false) : NULL;
 
-	for (size_t i = 0; answers != NULL && i < pids.count; i++)
-		if (answers[i].error != 0 || (answers[i].data != NULL && ARRAY_PUSH(jobs, *(struct job *)answers[i].data) == -1))
-			result = -1;
-	if (answers == NULL)
-		result = -1;
+	result = survey_check(answers, pids.count);
+	for (size_t i = 0; result == 0 && i < pids.count; i++)
+		if (answers[i].data != NULL)
+			result =
+			    ARRAY_PUSH(jobs, *(struct job *)answers[i].data);
 	if (jobs->count > 0)
 		qsort(jobs->at, jobs->count, sizeof(*jobs->at), age_compare);
 	survey_free(answers, pids.count);
@@ -120,7 +130,8 @@ jobs_of_guard(const struct proc *proc, struct job *job)
 	for (size_t i = 0; !found && i < children.count; i++) {
 		struct proc child;
 
-		found = getpgid(children.at[i]) != proc->pgid && proc_read(children.at[i], &child) == 0 &&
+		found = getpgid(children.at[i]) != proc->pgid &&
+		    proc_read(children.at[i], &child) == 0 &&
 		    job_read(&child, job) && job->front.pid == proc->pid;
 	}
 	free(children.at);
@@ -137,7 +148,9 @@ jobs_lineage(struct tree *lineage)
 		for (lineage->count = 0; proc.ppid != 0;) {
 			ticks_t child_start = proc.start;
 
-			if (proc_read(proc.ppid, &proc) == -1 || (proc.state != PROC_UNKNOWN && proc.start > child_start))
+			if (proc_read(proc.ppid, &proc) == -1 ||
+			    (proc.state != PROC_UNKNOWN &&
+				proc.start > child_start))
 				break;
 			if (tree_add(lineage, &proc) == -1)
 				return -1;

@@ -7,7 +7,7 @@
 
 struct job {
 	struct proc keeper, front; /* pid 0: gone */
-	struct record record; /* its id; and the rest, if known */
+	struct record record;	   /* its id; and the rest, if known */
 	uid_t user;
 	bool known;
 };

@@ -11,7 +11,8 @@ quote(FILE *out, const char *s)
 		uint32_t code;
 		size_t length = text_decode(s, &code);
 
-		if (length > 0 && code != '"' && code != '\\' && !text_is_control(code)) {
+		if (length > 0 && code != '"' && code != '\\' &&
+		    !text_is_control(code)) {
 			s += length;
 			continue;
 		}

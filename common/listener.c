@@ -31,9 +31,11 @@ namespace_load(struct listeners *listeners, pid_t pid, int port)
 	for (size_t i = 0; i < LENGTH(tables); i++) {
 		if (port != 0 && tables[i].protocol == PROTOCOL_UNIX)
 			continue;
-		if (pid != getpid() || sockdiag_read(&tables[i], listeners) == -1) {
+		if (pid != getpid() ||
+		    sockdiag_read(&tables[i], listeners) == -1) {
 			listeners->count = kept;
-			if (procnet_read(&tables[i], pid, listeners) == -1 && errno != ENOENT)
+			if (procnet_read(&tables[i], pid, listeners) == -1 &&
+			    errno != ENOENT)
 				return -1;
 		}
 		for (size_t j = kept; j < listeners->count; j++)
@@ -63,7 +65,8 @@ static struct answer
 sockets_probe(pid_t pid)
 {
 	struct inodes inodes = { 0 };
-	int error = procfs_each_fd(pid, socket_collect, &inodes) == -1 ? errno : 0;
+	int error =
+	    procfs_each_fd(pid, socket_collect, &inodes) == -1 ? errno : 0;
 
 	if (error != 0 && getpgid(pid) == -1 && errno == ESRCH)
 		error = 0; /* it has ended, and so holds nothing */
@@ -79,21 +82,25 @@ inode_compare(const void *left, const void *right)
 }
 
 static int
-answers_match(struct listeners *known, const struct pids *pids, const struct answer *answers,
-    struct listeners *held, struct pidset *unread)
+answers_match(struct listeners *known, const struct pids *pids,
+    const struct answer *answers, struct listeners *held, struct pidset *unread)
 {
 	if (known->count > 0)
-		qsort(known->at, known->count, sizeof(*known->at), inode_compare);
+		qsort(
+		    known->at, known->count, sizeof(*known->at), inode_compare);
 	for (size_t i = 0; i < pids->count; i++) {
 		const ino_t *inodes = answers[i].data;
 
-		if (answers[i].error != 0 && pidset_add(unread, pids->at[i]) == -1)
+		if (answers[i].error != 0 &&
+		    pidset_add(unread, pids->at[i]) == -1)
 			return -1;
-		for (size_t j = 0; known->count > 0 && j < answers[i].length; j++) {
+		for (size_t j = 0; known->count > 0 && j < answers[i].length;
+		     j++) {
 			struct listener key, *found;
 
 			key.inode = inodes[j];
-			found = bsearch(&key, known->at, known->count, sizeof(key), inode_compare);
+			found = bsearch(&key, known->at, known->count,
+			    sizeof(key), inode_compare);
 			if (found == NULL || found->pid == pids->at[i])
 				continue;
 			found->pid = pids->at[i];
@@ -105,23 +112,28 @@ answers_match(struct listeners *known, const struct pids *pids, const struct ans
 }
 
 int
-listeners_held(struct listeners *known, const struct pids *pids, struct listeners *held, struct pidset *unread)
+listeners_held(struct listeners *known, const struct pids *pids,
+    struct listeners *held, struct pidset *unread)
 {
 	struct answer *answers = survey_run(pids, sockets_probe, false);
-	int result = answers == NULL ? -1 : answers_match(known, pids, answers, held, unread);
+	int result = answers == NULL ?
+	    -1 :
+	    answers_match(known, pids, answers, held, unread);
 
 	survey_free(answers, pids->count);
 	return result;
 }
 
 static int
-namespace_visit(struct inodes *visited, pid_t pid, int port, struct listeners *known)
+namespace_visit(
+    struct inodes *visited, pid_t pid, int port, struct listeners *known)
 {
 	struct stat st;
 
 	if (procfs_stat(pid, "ns/net", &st) == -1 &&
-	    ((pid = procfs_other_thread(pid)) == -1 || procfs_stat(pid, "ns/net", &st) == -1))
-		return 0;
+	    ((pid = procfs_other_thread(pid)) == -1 ||
+		procfs_stat(pid, "ns/net", &st) == -1))
+		return procfs_is_fault(errno) ? -1 : 0;
 	ARRAY_FOREACH(inode, visited)
 		if (*inode == st.st_ino)
 			return 0;
@@ -132,7 +144,8 @@ namespace_visit(struct inodes *visited, pid_t pid, int port, struct listeners *k
 
 /* No table is read until some process turns out to hold a socket. */
 int
-listeners_find(const struct pids *pids, int port, struct listeners *held, struct pidset *unread)
+listeners_find(const struct pids *pids, int port, struct listeners *held,
+    struct pidset *unread)
 {
 	struct answer *answers = survey_run(pids, sockets_probe, false);
 	struct listeners known = { 0 };
@@ -143,7 +156,10 @@ listeners_find(const struct pids *pids, int port, struct listeners *held, struct
 	for (size_t i = 0; result == 0 && i < pids->count; i++) {
 		if (answers[i].length == 0)
 			continue;
-		if (!loaded && (listeners_load(&known, port) == -1 || namespace_visit(&visited, getpid(), port, &known) == -1))
+		if (!loaded &&
+		    (listeners_load(&known, port) == -1 ||
+			namespace_visit(&visited, getpid(), port, &known) ==
+			    -1))
 			result = -1;
 		loaded = true;
 		if (namespace_visit(&visited, pids->at[i], port, &known) == -1)

@@ -13,7 +13,7 @@ struct listener {
 	ino_t inode;
 	enum protocol protocol;
 	int port;
-	pid_t pid; /* one that holds it, or 0 */
+	pid_t pid;	   /* one that holds it, or 0 */
 	char address[112]; /* an IP address, a path or @name */
 };
 
@@ -41,9 +41,11 @@ int listeners_load(struct listeners *, int port);
  * Appends to held each listener of known that these processes hold, once for
  * each, in their order.  Those that cannot be read go to unread.
  */
-int listeners_held(struct listeners *known, const struct pids *, struct listeners *held, struct pidset *unread);
+int listeners_held(struct listeners *known, const struct pids *,
+    struct listeners *held, struct pidset *unread);
 
 /* The same for every listener, in whichever namespace its holder is. */
-int listeners_find(const struct pids *, int port, struct listeners *held, struct pidset *unread);
+int listeners_find(const struct pids *, int port, struct listeners *held,
+    struct pidset *unread);
 
 #endif

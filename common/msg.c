@@ -70,7 +70,8 @@ msg_log(const char *format, ...)
 	int saved = errno;
 	va_list args;
 
-	if (poll(&out, 1, 0) == 0 || sigaction(SIGALRM, &action, &old_action) == -1)
+	if (poll(&out, 1, 0) == 0 ||
+	    sigaction(SIGALRM, &action, &old_action) == -1)
 		return;
 	sigemptyset(&alarm);
 	sigaddset(&alarm, SIGALRM);

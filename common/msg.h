@@ -8,7 +8,8 @@
 #include <stdarg.h>
 #include <stdnoreturn.h>
 
-void msg_vwarn(const char *format, va_list) __attribute__((format(printf, 1, 0)));
+void msg_vwarn(const char *format, va_list)
+    __attribute__((format(printf, 1, 0)));
 void msg_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 noreturn void msg_die(int status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -24,7 +24,8 @@ parse_word(const char *text, char *word, size_t size)
 
 	size_t length = strcspn(text, blanks);
 
-	if (length >= size || text[length + strspn(text + length, blanks)] != '\0')
+	if (length >= size ||
+	    text[length + strspn(text + length, blanks)] != '\0')
 		return fail(EINVAL);
 	memcpy(word, text, length);
 	word[length] = '\0';
@@ -71,7 +72,8 @@ parse_duration(const char *text, msec_t *duration)
 	char word[16];
 
 	if (parse_word(text, word, sizeof(word)) == 0 &&
-	    (strcasecmp(word, "inf") == 0 || strcasecmp(word, "infinity") == 0)) {
+	    (strcasecmp(word, "inf") == 0 ||
+		strcasecmp(word, "infinity") == 0)) {
 		*duration = NEVER;
 		return 0;
 	}

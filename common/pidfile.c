@@ -48,21 +48,28 @@ inner_probe(pid_t pid)
 {
 	pid_t inner = proc_inner_pid(pid);
 
-	return (struct answer){ .length = inner > 0 ? (size_t)inner : 0 };
+	return (struct answer){ .length = inner > 0 ? (size_t)inner : 0,
+		.error = inner == -1 ? errno : 0 };
 }
 
-/* A file does not say which namespace it was written in, so look for a rival. */
+/* A file does not say which namespace it was written in, so look for a rival.
+ */
 static enum pidfile_verdict
 rival_find(pid_t pid, const struct stat *file)
 {
 	struct pids pids = { 0 };
-	struct answer *answers = procfs_list(0, "", &pids) == 0 ? survey_run(&pids, inner_probe, false) : NULL;
-	enum pidfile_verdict verdict = answers != NULL ? PIDFILE_GOOD : PIDFILE_UNREADABLE;
+	struct answer *answers = procfs_list(0, "", &pids) == 0 ?
+	    survey_run(&pids, inner_probe, false) :
+	    NULL;
+	enum pidfile_verdict verdict = survey_check(answers, pids.count) == 0 ?
+	    PIDFILE_GOOD :
+	    PIDFILE_UNREADABLE;
 	struct proc rival;
 
 	for (size_t i = 0; answers != NULL && i < pids.count; i++)
 		if (answers[i].length == (size_t)pid && pids.at[i] != pid &&
-		    proc_read(pids.at[i], &rival) == 0 && !is_younger(&rival, file))
+		    proc_read(pids.at[i], &rival) == 0 &&
+		    !is_younger(&rival, file))
 			verdict = PIDFILE_FOREIGN;
 	survey_free(answers, pids.count);
 	free(pids.at);
@@ -78,13 +85,16 @@ pidfile_resolve(const char *path, struct proc *proc)
 	ssize_t length = -1;
 
 	if (fd != -1 && fstat(fd, &file) == 0)
-		length = S_ISREG(file.st_mode) ? read(fd, text, sizeof(text) - 1) : -2;
+		length = S_ISREG(file.st_mode) ?
+		    read(fd, text, sizeof(text) - 1) :
+		    -2;
 	fd_close(fd);
 	if (length < 0)
 		return length == -1 ? PIDFILE_UNREADABLE : PIDFILE_MALFORMED;
 	text[length] = '\0';
 	/* UTF-16 would otherwise read as its first digit. */
-	if (memchr(text, '\0', (size_t)length) != NULL || (proc->pid = pidfile_parse(text)) == -1)
+	if (memchr(text, '\0', (size_t)length) != NULL ||
+	    (proc->pid = pidfile_parse(text)) == -1)
 		return PIDFILE_MALFORMED;
 	if (proc->pid == 0)
 		return PIDFILE_EMPTY;
@@ -101,5 +111,8 @@ pidfile_resolve(const char *path, struct proc *proc)
 	}
 	if (is_younger(proc, &file))
 		return PIDFILE_STALE;
-	return file.st_uid == 0 || file.st_uid == geteuid() || file.st_uid == proc_user(proc->pid) ? PIDFILE_GOOD : PIDFILE_UNTRUSTED;
+	return file.st_uid == 0 || file.st_uid == geteuid() ||
+		file.st_uid == proc_user(proc->pid) ?
+	    PIDFILE_GOOD :
+	    PIDFILE_UNTRUSTED;
 }

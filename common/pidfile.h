@@ -10,8 +10,8 @@ enum pidfile_verdict {
 	PIDFILE_MALFORMED,
 	PIDFILE_EMPTY,
 	PIDFILE_ENDED,
-	PIDFILE_STALE, /* the process is younger than the file */
-	PIDFILE_FOREIGN, /* the pid may be meant in another namespace */
+	PIDFILE_STALE,	   /* the process is younger than the file */
+	PIDFILE_FOREIGN,   /* the pid may be meant in another namespace */
 	PIDFILE_UNTRUSTED, /* one user's file names another's process */
 };
 

@@ -17,7 +17,8 @@ holders_add(struct targets *targets, const struct listeners *held)
 		const pid_t pid = held->at[i].pid;
 		struct proc proc;
 
-		if (pid == getpid() || pidset_has(&holders, pid) || proc_read(pid, &proc) == -1)
+		if (pid == getpid() || pidset_has(&holders, pid) ||
+		    proc_read(pid, &proc) == -1)
 			continue;
 		result = pidset_add(&holders, pid);
 		if (result == 0 && !pidset_has(&holders, proc.ppid))
@@ -36,14 +37,18 @@ targets_add_port(struct targets *targets, int port)
 	int result = listeners_load(&known, port);
 
 	if (result == 0 && known.count > 0 &&
-	    (procfs_list(0, "", &pids) == -1 || listeners_held(&known, &pids, &held, &unread) == -1 ||
-	    holders_add(targets, &held) == -1))
+	    (procfs_list(0, "", &pids) == -1 ||
+		listeners_held(&known, &pids, &held, &unread) == -1 ||
+		holders_add(targets, &held) == -1))
 		result = -1;
-	/* No holder: either it has just closed the socket, or we may not see it. */
+	/* No holder: either it has just closed the socket, or we may not see
+	 * it. */
 	if (result == 0 && known.count > 0 && held.count == 0) {
 		known.count = 0;
-		if ((result = listeners_load(&known, port)) == 0 && known.count > 0)
-			result = ARRAY_PUSH(targets, (struct target){ .kind = TARGET_HIDDEN });
+		if ((result = listeners_load(&known, port)) == 0 &&
+		    known.count > 0)
+			result = ARRAY_PUSH(
+			    targets, (struct target){ .kind = TARGET_HIDDEN });
 	}
 	pidset_free(&unread);
 	free(known.at);

@@ -7,6 +7,7 @@
 
 #include "proc.h"
 #include "procfs.h"
+#include "retry.h"
 
 /* Numbered as in proc(5). */
 enum field {
@@ -39,7 +40,8 @@ proc_parse(const char *line, struct proc *proc)
 	for (int i = PPID; i <= EXIT_SIGNAL; i++) {
 		if (next == NULL || *next++ != ' ')
 			return -1;
-		field[i] = i <= RSS || i == EXIT_SIGNAL ? strtoll(next, NULL, 10) : 0;
+		field[i] =
+		    i <= RSS || i == EXIT_SIGNAL ? strtoll(next, NULL, 10) : 0;
 		next = strchr(next, ' ');
 	}
 	*proc = (struct proc){
@@ -65,14 +67,18 @@ proc_read(pid_t pid, struct proc *proc)
 {
 	char line[1024];
 
-	if (procfs_read(pid, "stat", line, sizeof(line)) > 0 && proc_parse(line, proc) == 0) {
+	if (procfs_read(pid, "stat", line, sizeof(line)) > 0 &&
+	    proc_parse(line, proc) == 0) {
 		bool ended = proc->state == 'Z' || proc->state == 'X';
 
 		errno = ESRCH;
 		return proc->thread || (ended && proc->threads <= 1) ? -1 : 0;
 	}
 	/* Under hidepid, a missing file is no proof.  This call sees all. */
-	*proc = (struct proc){ .pid = pid, .start = proc_now(), .state = PROC_UNKNOWN, .name = "?" };
+	*proc = (struct proc){ .pid = pid,
+		.start = proc_now(),
+		.state = PROC_UNKNOWN,
+		.name = "?" };
 	proc->pgid = getpgid(pid);
 	return proc->pgid == -1 && errno == ESRCH ? -1 : 0;
 }
@@ -99,7 +105,8 @@ proc_refresh(struct proc *proc)
 struct proc
 proc_self(void)
 {
-	return (struct proc){ .pid = getpid(), .start = INT64_MAX, .threads = 1 };
+	return (
+	    struct proc){ .pid = getpid(), .start = INT64_MAX, .threads = 1 };
 }
 
 int
@@ -131,7 +138,7 @@ proc_user(pid_t pid)
 {
 	struct stat st;
 
-	return procfs_stat(pid, "", &st) == 0 ? st.st_uid : (uid_t)-1;
+	return RETRY(procfs_stat(pid, "", &st)) == 0 ? st.st_uid : (uid_t)-1;
 }
 
 pid_t

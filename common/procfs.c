@@ -14,7 +14,7 @@
 #include "fd.h"
 #include "procfs.h"
 
-enum { PATH_SIZE = 96, CHASE_MAX = 65536 };
+enum { PATH_SIZE = 96, CHASE_PIDS = 65536, CHASE_ROUNDS = 64 };
 
 static const char *
 path_make(char path[PATH_SIZE], pid_t pid, const char *file)
@@ -31,7 +31,8 @@ procfs_problem(void)
 {
 	char self[16] = "";
 
-	if (readlink("/proc/self", self, sizeof(self) - 1) == -1 && errno != ENOENT)
+	if (readlink("/proc/self", self, sizeof(self) - 1) == -1 &&
+	    errno != ENOENT)
 		return "cannot read /proc/self";
 	if (atoi(self) == getpid())
 		return NULL;
@@ -39,6 +40,13 @@ procfs_problem(void)
 		return "/proc is not mounted; run: mount -t proc proc /proc";
 	return "/proc belongs to another PID namespace; "
 	       "mount this one's, as unshare --mount-proc does";
+}
+
+bool
+procfs_is_fault(int error)
+{
+	return error == EMFILE || error == ENFILE || error == ENOMEM ||
+	    error == EINTR || error == EIO;
 }
 
 int
@@ -92,9 +100,11 @@ procfs_slurp(pid_t pid, const char *file, size_t *length)
 	size_t capacity = 0;
 	ssize_t got = -1;
 
-	for (*length = 0; fd != -1 && (got = read(fd, chunk, sizeof(chunk))) != -1;) {
+	for (*length = 0;
+	     fd != -1 && (got = read(fd, chunk, sizeof(chunk))) != -1;) {
 		if (*length + (size_t)got >= capacity) {
-			char *larger = realloc(text, capacity = 2 * *length + (size_t)got + 1);
+			char *larger = realloc(
+			    text, capacity = 2 * *length + (size_t)got + 1);
 
 			if (larger == NULL)
 				break;
@@ -120,9 +130,11 @@ numbers_read(int directory, struct pids *numbers)
 	alignas(struct dirent) char buf[16384];
 	long length;
 
-	while ((length = syscall(SYS_getdents64, directory, buf, sizeof(buf))) > 0)
+	while (
+	    (length = syscall(SYS_getdents64, directory, buf, sizeof(buf))) > 0)
 		for (long at = 0; at < length;) {
-			const struct dirent *entry = (const struct dirent *)(buf + at);
+			const struct dirent *entry =
+			    (const struct dirent *)(buf + at);
 
 			if (isdigit((unsigned char)entry->d_name[0]) &&
 			    ARRAY_PUSH(numbers, atoi(entry->d_name)) == -1)
@@ -159,19 +171,38 @@ procfs_each(int (*visit)(pid_t, void *), void *context)
 {
 	struct pids pids = { 0 };
 	pid_t seen = newest_pid(), newest;
-	int result = procfs_list(0, "", &pids), budget = CHASE_MAX;
+	int result = procfs_list(0, "", &pids), budget = CHASE_PIDS;
 
 	for (size_t i = 0; result == 0 && i < pids.count; i++)
 		result = visit(pids.at[i], context);
 	free(pids.at);
 
-	while (result == 0 && budget > 0 && (newest = newest_pid()) != seen) {
+	for (int round = 0; round < CHASE_ROUNDS && result == 0 && budget > 0 &&
+	     (newest = newest_pid()) != seen;
+	     round++) {
 		if (newest < seen) /* the counter has wrapped */
 			seen = 0;
 		while (result == 0 && seen < newest && budget-- > 0)
 			result = visit(++seen, context);
 	}
 	return result;
+}
+
+int
+procfs_each_possible(int (*visit)(pid_t, void *), void *context)
+{
+	char text[16];
+	pid_t last = 0;
+
+	if (procfs_read(1, "comm", text, sizeof(text)) == -1 && errno == ENOENT)
+		last = procfs_read(
+			   0, "sys/kernel/pid_max", text, sizeof(text)) > 0 ?
+		    atoi(text) :
+		    PID_LAST;
+	for (pid_t pid = 1; pid <= last; pid++)
+		if (visit(pid, context) == -1)
+			return -1;
+	return procfs_each(visit, context);
 }
 
 pid_t
@@ -187,7 +218,8 @@ procfs_other_thread(pid_t pid)
 }
 
 static int
-fds_visit(struct procfs_fd *each, int (*visit)(const struct procfs_fd *, void *), void *context)
+fds_visit(struct procfs_fd *each,
+    int (*visit)(const struct procfs_fd *, void *), void *context)
 {
 	int directory = procfs_open(each->tid, "fd", O_RDONLY | O_DIRECTORY);
 	struct pids fds = { 0 };
@@ -211,7 +243,8 @@ fds_visit(struct procfs_fd *each, int (*visit)(const struct procfs_fd *, void *)
 }
 
 int
-procfs_each_fd(pid_t pid, int (*visit)(const struct procfs_fd *, void *), void *context)
+procfs_each_fd(
+    pid_t pid, int (*visit)(const struct procfs_fd *, void *), void *context)
 {
 	struct procfs_fd each = { .pid = pid, .tid = pid, .fd = -1 };
 	int result = fds_visit(&each, visit, context), saved = errno;

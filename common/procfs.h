@@ -9,6 +9,9 @@
 /* Returns NULL, or why the pids in /proc are not the ones that we signal. */
 const char *procfs_problem(void);
 
+/* Is this errno our own trouble, and not a process that is gone or private? */
+bool procfs_is_fault(int error);
+
 int procfs_open(pid_t, const char *file, int flags);
 int procfs_stat(pid_t, const char *file, struct stat *);
 
@@ -27,6 +30,9 @@ int procfs_list(pid_t, const char *directory, struct pids *);
  */
 int procfs_each(int (*visit)(pid_t, void *), void *);
 
+/* The same; but where /proc hides processes, every pid there could be. */
+int procfs_each_possible(int (*visit)(pid_t, void *), void *);
+
 /*
  * Visits each descriptor of a process with the text of its link, also when
  * the main thread has ended.  A visit that returns other than 0 ends the walk
@@ -38,7 +44,8 @@ struct procfs_fd {
 	const char *link;
 };
 
-int procfs_each_fd(pid_t, int (*visit)(const struct procfs_fd *, void *), void *);
+int procfs_each_fd(
+    pid_t, int (*visit)(const struct procfs_fd *, void *), void *);
 
 /* The inode of the socket that a descriptor leads to, or 0. */
 ino_t procfs_socket(const struct procfs_fd *);

@@ -15,24 +15,29 @@ enum { UNIX_LISTENING = 0x10000 };
 
 /* Each 32 bits of the address are printed as the host reads them. */
 static bool
-inet_parse(const struct socket_table *table, const char *line, struct listener *listener)
+inet_parse(const struct socket_table *table, const char *line,
+    struct listener *listener)
 {
 	char hex[33] = "";
 	uint32_t words[4] = { 0 };
 	unsigned long long inode;
 	unsigned port, state;
 
-	if (sscanf(line, " %*u: %32[0-9A-F]:%4x %*s %2x %*s %*s %*s %*s %*s %llu", hex, &port, &state, &inode) != 4 ||
+	if (sscanf(line,
+		" %*u: %32[0-9A-F]:%4x %*s %2x %*s %*s %*s %*s %*s %llu", hex,
+		&port, &state, &inode) != 4 ||
 	    state != (table->protocol == PROTOCOL_TCP ? TCP_LISTEN : TCP_CLOSE))
 		return false;
 	sscanf(hex, "%8x%8x%8x%8x", &words[0], &words[1], &words[2], &words[3]);
-	inet_ntop(table->family, words, listener->address, sizeof(listener->address));
+	inet_ntop(
+	    table->family, words, listener->address, sizeof(listener->address));
 	listener->port = (int)port;
 	listener->inode = inode;
 	return true;
 }
 
-/* A newline in a path is printed as it is, so a line that is no row continues one. */
+/* A newline in a path is printed as it is, so a line that is no row continues
+ * one. */
 static bool
 unix_parse(const char *line, struct listener *listener, struct listener **last)
 {
@@ -40,26 +45,33 @@ unix_parse(const char *line, struct listener *listener, struct listener **last)
 	unsigned flags;
 	int end;
 
-	if (sscanf(line, "%*[^: ]: %*8x %*8x %8x %*4x %*2x %llu%n", &flags, &inode, &end) != 2) {
+	if (sscanf(line, "%*[^: ]: %*8x %*8x %8x %*4x %*2x %llu%n", &flags,
+		&inode, &end) != 2) {
 		if (*last != NULL)
-			text_append((*last)->address, sizeof((*last)->address), "\n%s", line);
+			text_append((*last)->address, sizeof((*last)->address),
+			    "\n%s", line);
 		return false;
 	}
 	*last = NULL;
 	listener->inode = inode;
-	text_append(listener->address, sizeof(listener->address), "%s", line + end + (line[end] == ' '));
+	text_append(listener->address, sizeof(listener->address), "%s",
+	    line + end + (line[end] == ' '));
 	return (flags & UNIX_LISTENING) != 0;
 }
 
 int
-procnet_parse(const struct socket_table *table, char *text, struct listeners *listeners)
+procnet_parse(
+    const struct socket_table *table, char *text, struct listeners *listeners)
 {
 	struct listener *last = NULL;
 
-	for (char *line; (line = strsep(&text, "\n")) != NULL && text != NULL;) {
+	for (char *line;
+	     (line = strsep(&text, "\n")) != NULL && text != NULL;) {
 		struct listener listener = { .protocol = table->protocol };
 
-		if (table->protocol == PROTOCOL_UNIX ? !unix_parse(line, &listener, &last) : !inet_parse(table, line, &listener))
+		if (table->protocol == PROTOCOL_UNIX ?
+			!unix_parse(line, &listener, &last) :
+			!inet_parse(table, line, &listener))
 			continue;
 		if (ARRAY_PUSH(listeners, listener) == -1)
 			return -1;
@@ -69,7 +81,8 @@ procnet_parse(const struct socket_table *table, char *text, struct listeners *li
 }
 
 int
-procnet_read(const struct socket_table *table, pid_t pid, struct listeners *listeners)
+procnet_read(
+    const struct socket_table *table, pid_t pid, struct listeners *listeners)
 {
 	size_t length;
 	char *text = procfs_slurp(pid, table->file, &length);

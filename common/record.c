@@ -8,14 +8,22 @@
 #include "parse.h"
 #include "procfs.h"
 #include "record.h"
+#include "retry.h"
 
-/* A request is one int: the signal, a flag for seconds, and the grace period. */
-enum { SIGNAL_MASK = 0x7f, IN_SECONDS = 0x80, GRACE_SHIFT = 8, GRACE_NEVER = 0x7fffff };
+/* A request is one int: the signal, a flag for seconds, and the grace period.
+ */
+enum {
+	SIGNAL_MASK = 0x7f,
+	IN_SECONDS = 0x80,
+	GRACE_SHIFT = 8,
+	GRACE_NEVER = 0x7fffff
+};
 
 bool
 record_id_valid(const char *id)
 {
-	return id[0] >= 'a' && strspn(id, "0123456789abcdef") == JOB_ID_LENGTH &&
+	return id[0] >= 'a' &&
+	    strspn(id, "0123456789abcdef") == JOB_ID_LENGTH &&
 	    id[JOB_ID_LENGTH] == '\0';
 }
 
@@ -26,7 +34,8 @@ record_name_valid(const char *text)
 	const char *bare = text + strspn(text, " \t\r\n");
 
 	bare += bare[0] == '-' || bare[0] == '+';
-	return strlen(text) <= JOB_NAME_MAX && bare[strspn(bare, " \t\r\n0123456789")] != '\0';
+	return strlen(text) <= JOB_NAME_MAX &&
+	    bare[strspn(bare, " \t\r\n0123456789")] != '\0';
 }
 
 bool
@@ -34,17 +43,17 @@ record_valid(const struct record *r)
 {
 	return memcmp(r->magic, RECORD_MAGIC, sizeof(r->magic)) == 0 &&
 	    r->id[JOB_ID_LENGTH] == '\0' && record_id_valid(r->id) &&
-	    r->name[JOB_NAME_MAX] == '\0' &&
-	    r->grace >= 0 && (r->grace <= DURATION_MAX || r->grace == NEVER) &&
-	    r->signal > 0 && r->signal < NSIG &&
-	    r->state >= RECORD_RUNNING && r->state <= RECORD_FAILED;
+	    r->name[JOB_NAME_MAX] == '\0' && r->grace >= 0 &&
+	    (r->grace <= DURATION_MAX || r->grace == NEVER) && r->signal > 0 &&
+	    r->signal < NSIG && r->state >= RECORD_RUNNING &&
+	    r->state <= RECORD_FAILED;
 }
 
 int
 record_read(int fd, struct record *record)
 {
 	struct record found;
-	ssize_t length = pread(fd, &found, sizeof(found), 0);
+	const int length = RETRY(pread(fd, &found, sizeof(found), 0));
 
 	if (length == -1)
 		return -1;
@@ -59,7 +68,10 @@ record_read(int fd, struct record *record)
 int
 record_write(int fd, const struct record *record)
 {
-	return pwrite(fd, record, sizeof(*record), 0) == sizeof(*record) ? 0 : -1;
+	return RETRY(pwrite(fd, record, sizeof(*record), 0)) ==
+		sizeof(*record) ?
+	    0 :
+	    -1;
 }
 
 const char *
@@ -67,7 +79,8 @@ record_keeper_id(const char *process_name)
 {
 	const size_t prefix = strlen(KEEPER_PREFIX);
 
-	if (strncmp(process_name, KEEPER_PREFIX, prefix) != 0 || !record_id_valid(process_name + prefix))
+	if (strncmp(process_name, KEEPER_PREFIX, prefix) != 0 ||
+	    !record_id_valid(process_name + prefix))
 		return NULL;
 	return process_name + prefix;
 }
@@ -103,7 +116,8 @@ request_pack(struct request request)
 		return request.signal | (int)request.grace << GRACE_SHIFT;
 	if (request.grace / SECOND >= GRACE_NEVER)
 		return request.signal | GRACE_NEVER << GRACE_SHIFT;
-	return request.signal | IN_SECONDS | (int)(request.grace / SECOND) << GRACE_SHIFT;
+	return request.signal | IN_SECONDS |
+	    (int)(request.grace / SECOND) << GRACE_SHIFT;
 }
 
 struct request

@@ -22,7 +22,7 @@ enum record_state {
 	RECORD_RUNNING,
 	RECORD_LINGERING, /* the command has ended */
 	RECORD_STOPPING,
-	RECORD_EMPTY, /* the kernel has said ECHILD */
+	RECORD_EMPTY,  /* the kernel has said ECHILD */
 	RECORD_FAILED, /* there are survivors */
 };
 
@@ -36,7 +36,7 @@ struct record {
 	int32_t state;
 	int32_t front, keeper, command, owner;
 	int32_t suspended; /* the signal that has stopped the command */
-	int32_t status; /* what the front is to exit with, as from wait(2) */
+	int32_t status;	   /* what the front is to exit with, as from wait(2) */
 	int32_t stopped, killed;
 };
 

@@ -16,7 +16,7 @@ struct search {
 	struct targets *targets;
 	const struct selector *selector;
 	struct selector unused; /* the options that are left to narrow */
-	struct targets named; /* what names and ids are looked up in */
+	struct targets named;	/* what names and ids are looked up in */
 	bool listed;
 	struct proc own_keeper, from_file;
 };
@@ -36,7 +36,8 @@ complain(struct search *search, int status, const char *format, ...)
 		return;
 	if (status > selection->status)
 		selection->why[0] = '\0';
-	text_append(selection->why, sizeof(selection->why), "%s%s", selection->why[0] != '\0' ? "; " : "", why);
+	text_append(selection->why, sizeof(selection->why), "%s%s",
+	    selection->why[0] != '\0' ? "; " : "", why);
 	selection->status = status;
 }
 
@@ -78,12 +79,16 @@ static int
 name_add(struct search *search, const char *name)
 {
 	const bool abandoned = search->selector->abandoned;
+	const char *unread = NULL;
 	size_t count = 0, others = 0;
 
 	if (named_list(search) == -1)
 		return -1;
 	ARRAY_FOREACH(target, &search->named) {
-		if (strcasecmp(name, target->job.record.id) != 0 && strcmp(name, target->job.record.name) != 0)
+		if (!target->job.known && is_users(target, search->selector))
+			unread = target->job.record.id;
+		if (strcasecmp(name, target->job.record.id) != 0 &&
+		    strcmp(name, target->job.record.name) != 0)
 			continue;
 		if (!is_users(target, search->selector))
 			others++;
@@ -93,9 +98,14 @@ name_add(struct search *search, const char *name)
 			return -1;
 	}
 	search->selection->found += count > 0;
-	if (count == 0) {
+	if (count == 0 && unread != NULL && !record_id_valid(name))
+		complain(search, EXIT_FAILED,
+		    "cannot tell if job %s is named '%s'; try as its user, or give an id",
+		    unread, name);
+	else if (count == 0) {
 		search->selection->hopeless |= record_id_valid(name);
-		complain(search, EXIT_NO_MATCH, "no %sjob %s '%s'%s", abandoned ? "abandoned " : "",
+		complain(search, EXIT_NO_MATCH, "no %sjob %s '%s'%s",
+		    abandoned ? "abandoned " : "",
 		    record_id_valid(name) ? "has the id" : "is named", name,
 		    others > 0 ? " among yours; add --user all" : "");
 	}
@@ -112,7 +122,8 @@ pid_add(struct search *search, pid_t pid)
 		return targets_add_process(search->targets, &proc);
 	}
 	search->selection->hopeless = true;
-	complain(search, EXIT_NO_MATCH, "process %d is not running%s", pid, pid < 65536 ? " (for a port, use --port)" : "");
+	complain(search, EXIT_NO_MATCH, "process %d is not running%s", pid,
+	    pid < 65536 ? " (for a port, use --port)" : "");
 	return 0;
 }
 
@@ -123,14 +134,18 @@ self_find(struct search *search)
 	int result = jobs_lineage(&lineage);
 
 	ARRAY_FOREACH(member, &lineage)
-		if (search->own_keeper.pid == 0 && record_keeper_id(member->proc.name) != NULL)
+		if (search->own_keeper.pid == 0 &&
+		    record_keeper_id(member->proc.name) != NULL)
 			search->own_keeper = member->proc;
-	if (search->own_keeper.pid == 0 && getenv("PG_JOB") != NULL && lineage.count > 0 &&
+	if (search->own_keeper.pid == 0 && getenv("PG_JOB") != NULL &&
+	    lineage.count > 0 &&
 	    lineage.at[lineage.count - 1].proc.state == PROC_UNKNOWN)
-		complain(search, EXIT_FAILED, "cannot tell which job this is: process %d cannot be read",
+		complain(search, EXIT_FAILED,
+		    "cannot tell which job this is: process %d cannot be read",
 		    lineage.at[lineage.count - 1].proc.pid);
 	else if (search->own_keeper.pid == 0)
-		complain(search, EXIT_NO_MATCH, "--self: not inside a job; pg-shell-guard starts one");
+		complain(search, EXIT_NO_MATCH,
+		    "--self: not inside a job; pg-shell-guard starts one");
 	tree_free(&lineage);
 	return result;
 }
@@ -146,25 +161,36 @@ pidfile_find(struct search *search)
 		search->from_file = proc;
 		break;
 	case PIDFILE_UNREADABLE:
-		complain(search, errno == ENOENT ? EXIT_NO_MATCH : EXIT_FAILED, "cannot use the pid file '%s': %m", path);
+		complain(search, errno == ENOENT ? EXIT_NO_MATCH : EXIT_FAILED,
+		    "cannot use the pid file '%s': %m", path);
 		break;
 	case PIDFILE_MALFORMED:
-		complain(search, EXIT_MISUSE, "'%s' is no pid file: its first line must be a number from 1 to %d", path, PID_LAST);
+		complain(search, EXIT_MISUSE,
+		    "'%s' is no pid file: its first line must be a number from 1 to %d",
+		    path, PID_LAST);
 		break;
 	case PIDFILE_EMPTY:
-		complain(search, EXIT_NO_MATCH, "the pid file '%s' is empty", path);
+		complain(
+		    search, EXIT_NO_MATCH, "the pid file '%s' is empty", path);
 		break;
 	case PIDFILE_ENDED:
-		complain(search, EXIT_NO_MATCH, "process %d, from '%s', is not running", proc.pid, path);
+		complain(search, EXIT_NO_MATCH,
+		    "process %d, from '%s', is not running", proc.pid, path);
 		break;
 	case PIDFILE_STALE:
-		complain(search, EXIT_REFUSED, "the pid file '%s' is stale: %s (%d) started after it was written", path, proc.name, proc.pid);
+		complain(search, EXIT_REFUSED,
+		    "the pid file '%s' is stale: %s (%d) started after it was written",
+		    path, proc.name, proc.pid);
 		break;
 	case PIDFILE_FOREIGN:
-		complain(search, EXIT_REFUSED, "the pid file '%s' may be from another PID namespace, which has a process %d; use it there", path, proc.pid);
+		complain(search, EXIT_REFUSED,
+		    "the pid file '%s' may be from another PID namespace, which has a process %d; use it there",
+		    path, proc.pid);
 		break;
 	case PIDFILE_UNTRUSTED:
-		complain(search, EXIT_REFUSED, "the pid file '%s' is one user's, and %s (%d) another's; if that is meant, give the pid", path, proc.name, proc.pid);
+		complain(search, EXIT_REFUSED,
+		    "the pid file '%s' is one user's, and %s (%d) another's; if that is meant, give the pid",
+		    path, proc.name, proc.pid);
 	}
 }
 
@@ -174,7 +200,8 @@ abandoned_add(struct search *search)
 	if (named_list(search) == -1)
 		return -1;
 	ARRAY_FOREACH(target, &search->named)
-		if (is_users(target, search->selector) && named_take(search, target) == -1)
+		if (is_users(target, search->selector) &&
+		    named_take(search, target) == -1)
 			return -1;
 	return 0;
 }
@@ -188,13 +215,16 @@ sources_add(struct search *search)
 	for (char **operand = s->operands; *operand != NULL; operand++) {
 		pid_t pid = selector_pid(*operand);
 
-		if ((pid != 0 ? pid_add(search, pid) : name_add(search, *operand)) == -1)
+		if ((pid != 0 ? pid_add(search, pid) :
+				name_add(search, *operand)) == -1)
 			return -1;
 	}
 	if (s->operands[0] != NULL)
 		return 0;
 	if (s->self || s->pidfile != NULL) {
-		struct proc *first = s->self ? &search->own_keeper : &search->from_file, root = *first;
+		struct proc *first = s->self ? &search->own_keeper :
+					       &search->from_file,
+			    root = *first;
 
 		first->pid = 0;
 		return targets_add_process(targets, &root);
@@ -216,7 +246,8 @@ sources_add(struct search *search)
 static bool
 holds(const struct target *target, pid_t pid)
 {
-	return pid == 0 || pid == target->job.front.pid || pid == target->job.keeper.pid ||
+	return pid == 0 || pid == target->job.front.pid ||
+	    pid == target->job.keeper.pid ||
 	    tree_find(&target->members, pid) != NULL;
 }
 
@@ -231,8 +262,10 @@ passes_options(const struct target *target, const void *context)
 		in_group |= member->proc.pgid == s->group;
 		in_session |= member->proc.sid == s->session;
 	}
-	return in_group && in_session && holds(target, search->own_keeper.pid) &&
-	    holds(target, search->from_file.pid) && (!s->abandoned || target->kind == TARGET_ABANDONED);
+	return in_group && in_session &&
+	    holds(target, search->own_keeper.pid) &&
+	    holds(target, search->from_file.pid) &&
+	    (!s->abandoned || target->kind == TARGET_ABANDONED);
 }
 
 static int
@@ -244,12 +277,17 @@ port_narrow(struct search *search)
 	int result = targets_pids(search->targets, &pids);
 
 	if (result == 0)
-		result = listeners_find(&pids, search->unused.port, &held, &unread);
+		result =
+		    listeners_find(&pids, search->unused.port, &held, &unread);
 	for (size_t i = 0; result == 0 && i < held.count; i++)
 		result = pidset_add(&holders, held.at[i].pid);
 	ARRAY_FOREACH(pid, &pids)
-		if (held.count == 0 && search->selection->status != EXIT_FAILED && pidset_has(&unread, *pid))
-			complain(search, EXIT_FAILED, "cannot tell what process %d listens on; try as root", *pid);
+		if (held.count == 0 &&
+		    search->selection->status != EXIT_FAILED &&
+		    pidset_has(&unread, *pid))
+			complain(search, EXIT_FAILED,
+			    "cannot tell what process %d listens on; try as root",
+			    *pid);
 	targets_keep(search->targets, target_has_member_in, &holders);
 	pidset_free(&holders);
 	pidset_free(&unread);
@@ -271,8 +309,9 @@ search_run(struct search *search)
 		return 0;
 	if (sources_add(search) == -1)
 		return -1;
-	if ((s->port != 0 || s->group != 0 || s->session != 0 || search->own_keeper.pid != 0 ||
-	    search->from_file.pid != 0) && targets_trace(search->targets) == -1)
+	if ((s->port != 0 || s->group != 0 || s->session != 0 ||
+		search->own_keeper.pid != 0 || search->from_file.pid != 0) &&
+	    targets_trace(search->targets) == -1)
 		return -1;
 	targets_keep(search->targets, passes_options, search);
 	return s->port != 0 ? port_narrow(search) : 0;
@@ -284,14 +323,20 @@ emptiness_explain(struct search *search)
 	const struct selector *s = search->selector;
 
 	if (s->port != 0)
-		complain(search, EXIT_NO_MATCH, "nothing %slistens on port %d", search->unused.port != 0 ? "that was selected " : "", s->port);
+		complain(search, EXIT_NO_MATCH, "nothing %slistens on port %d",
+		    search->unused.port != 0 ? "that was selected " : "",
+		    s->port);
 	else if (s->operands[0] == NULL && (s->group != 0) != (s->session != 0))
-		complain(search, EXIT_NO_MATCH, "nothing selected is in %s %d", s->group != 0 ? "group" : "session", s->group + s->session);
+		complain(search, EXIT_NO_MATCH, "nothing selected is in %s %d",
+		    s->group != 0 ? "group" : "session", s->group + s->session);
 	else
-		complain(search, EXIT_NO_MATCH, s->abandoned ? "no abandoned job matches" : "nothing matches all of the selectors");
+		complain(search, EXIT_NO_MATCH,
+		    s->abandoned ? "no abandoned job matches" :
+				   "nothing matches all of the selectors");
 }
 
-/* A name is ambiguous only if the options have left more than one of its jobs. */
+/* A name is ambiguous only if the options have left more than one of its jobs.
+ */
 static void
 ambiguity_find(struct selection *selection, const struct selector *selector)
 {
@@ -311,7 +356,10 @@ ambiguity_find(struct selection *selection, const struct selector *selector)
 void
 select_run(struct selection *selection, const struct selector *selector)
 {
-	struct search search = { .selection = selection, .targets = &selection->targets, .selector = selector, .unused = *selector };
+	struct search search = { .selection = selection,
+		.targets = &selection->targets,
+		.selector = selector,
+		.unused = *selector };
 
 	*selection = (struct selection){ 0 };
 
@@ -319,7 +367,8 @@ select_run(struct selection *selection, const struct selector *selector)
 
 	ambiguity_find(selection, selector);
 	if (result == -1 || targets_merge(&selection->targets) == -1)
-		complain(&search, EXIT_FAILED, "cannot read the process table: %m");
+		complain(
+		    &search, EXIT_FAILED, "cannot read the process table: %m");
 	else if (selection->targets.count == 0 && selection->status == 0)
 		emptiness_explain(&search);
 	targets_free(&search.named);

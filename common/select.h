@@ -15,7 +15,7 @@ struct selection {
 	char why[512];
 	const char *ambiguous; /* a name that several jobs have */
 	bool hopeless; /* a pid or an id that was named is gone for good */
-	size_t found; /* how many operands found something, before narrowing */
+	size_t found;  /* how many operands found something, before narrowing */
 };
 
 void select_run(struct selection *, const struct selector *);

@@ -93,13 +93,16 @@ selector_finish(struct selector *selector, char *operands[])
 	if (!selector->user_given)
 		selector->user = geteuid();
 	for (; *operands != NULL; operands++)
-		if (selector_pid(*operands) == 0 && !record_name_valid(*operands))
-			cli_misuse("'%.200s' is neither a pid from 1 to %d nor a job's name or id", *operands, PID_LAST);
+		if (selector_pid(*operands) == 0 &&
+		    !record_name_valid(*operands))
+			cli_misuse(
+			    "'%.200s' is neither a pid from 1 to %d nor a job's name or id",
+			    *operands, PID_LAST);
 }
 
 bool
 selector_is_empty(const struct selector *s)
 {
-	return s->operands[0] == NULL && s->pidfile == NULL && s->port == 0 && s->group == 0 &&
-	    s->session == 0 && !s->self && !s->abandoned;
+	return s->operands[0] == NULL && s->pidfile == NULL && s->port == 0 &&
+	    s->group == 0 && s->session == 0 && !s->self && !s->abandoned;
 }

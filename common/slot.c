@@ -9,6 +9,7 @@
 
 #include "clock.h"
 #include "fd.h"
+#include "retry.h"
 #include "slot.h"
 
 #define LOCK_PATIENCE (5 * SECOND)
@@ -21,7 +22,8 @@ socket_problem(const struct slot *slot)
 	socklen_t length = sizeof(peer), size = sizeof(int);
 	int listening = 0;
 
-	if (getsockopt(slot->fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == -1)
+	if (getsockopt(
+		slot->fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == -1)
 		return strerror(errno);
 	if (listening)
 		return NULL;
@@ -29,7 +31,9 @@ socket_problem(const struct slot *slot)
 		return "a connected socket, not a listener";
 	if (address->type != SOCK_DGRAM)
 		return "a socket that is not listening";
-	if (address->any.sa_family == AF_UNIX ? address->length <= offsetof(struct sockaddr_un, sun_path) : address_port(address) == 0)
+	if (address->any.sa_family == AF_UNIX ?
+		address->length <= offsetof(struct sockaddr_un, sun_path) :
+		address_port(address) == 0)
 		return "a datagram socket that is not bound";
 	return NULL;
 }
@@ -42,14 +46,16 @@ slot_check(struct slot *slot)
 	if (fstat(slot->fd, &st) == -1)
 		slot->problem = errno == EBADF ? "closed" : strerror(errno);
 	else if (!S_ISSOCK(st.st_mode))
-		slot->problem = S_ISFIFO(st.st_mode) ? "a pipe, not a socket" : "a file, not a socket";
+		slot->problem = S_ISFIFO(st.st_mode) ? "a pipe, not a socket" :
+						       "a file, not a socket";
 	else if (address_of(slot->fd, &slot->address) == -1)
 		slot->problem = strerror(errno);
 	else
 		slot->problem = socket_problem(slot);
 }
 
-/* A datagram socket cannot join a listener's queue, so the server sees nothing. */
+/* A datagram socket cannot join a listener's queue, so the server sees nothing.
+ */
 static const char *
 stale_remove(const struct address *address)
 {
@@ -61,12 +67,14 @@ stale_remove(const struct address *address)
 		return "a file that is no socket is in the way";
 
 	int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	int result = probe == -1 ? -1 : connect(probe, &address->any, address->length);
+	int result =
+	    probe == -1 ? -1 : connect(probe, &address->any, address->length);
 
 	fd_close(probe);
 	if (result == 0 || errno == EPROTOTYPE)
 		return "another process is listening there";
-	if (errno != ENOENT && (errno != ECONNREFUSED || unlink(address_path(address)) == -1))
+	if (errno != ENOENT &&
+	    (errno != ECONNREFUSED || unlink(address_path(address)) == -1))
 		return strerror(errno);
 	return NULL;
 }
@@ -75,7 +83,8 @@ static int
 directory_lock(struct address address)
 {
 	const msec_t deadline = clock_after(LOCK_PATIENCE);
-	int fd = open(dirname(address.un.sun_path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = open(
+	    dirname(address.un.sun_path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	while (fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == -1) {
 		if (errno != EWOULDBLOCK || clock_passed(deadline)) {
@@ -101,12 +110,17 @@ path_bind(const struct slot *slot)
 	int lock = directory_lock(*address);
 
 	if (lock == -1)
-		return errno == EWOULDBLOCK ? "another process keeps its directory locked" : strerror(errno);
+		return errno == EWOULDBLOCK ?
+		    "another process keeps its directory locked" :
+		    strerror(errno);
 
 	const char *problem = stale_remove(address);
 
-	if (problem == NULL && bind(slot->fd, &address->any, address->length) == -1)
-		problem = errno == EADDRINUSE ? "another process is listening there" : strerror(errno);
+	if (problem == NULL &&
+	    bind(slot->fd, &address->any, address->length) == -1)
+		problem = errno == EADDRINUSE ?
+		    "another process is listening there" :
+		    strerror(errno);
 	close(lock);
 	return problem;
 }
@@ -137,11 +151,18 @@ network_bind(const struct slot *slot)
 	const struct address *address = &slot->address;
 	const int on = 1;
 
-	/* For UDP, SO_REUSEADDR would let two servers share the port unawares. */
-	if ((address->type == SOCK_STREAM && setsockopt(slot->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) == -1) ||
-	    (address->any.sa_family == AF_INET6 && setsockopt(slot->fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof(on)) == -1) ||
+	/* For UDP, SO_REUSEADDR would let two servers share the port unawares.
+	 */
+	if ((address->type == SOCK_STREAM &&
+		setsockopt(slot->fd, SOL_SOCKET, SO_REUSEADDR, &on,
+		    sizeof(on)) == -1) ||
+	    (address->any.sa_family == AF_INET6 &&
+		setsockopt(slot->fd, IPPROTO_IPV6, IPV6_V6ONLY, &on,
+		    sizeof(on)) == -1) ||
 	    bind(slot->fd, &address->any, address->length) == -1)
-		return errno == EADDRINUSE ? "it is in use; pg-status shows by whom" : strerror(errno);
+		return errno == EADDRINUSE ?
+		    "it is in use; pg-status shows by whom" :
+		    strerror(errno);
 	return NULL;
 }
 
@@ -151,13 +172,20 @@ slot_bind(struct slot *slot, mode_t mode, int backlog)
 	const struct address *address = &slot->address;
 
 	slot->origin = ORIGIN_BOUND;
-	slot->fd = socket(address->any.sa_family, address->type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	slot->fd = socket(address->any.sa_family,
+	    address->type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (slot->fd == -1)
 		slot->problem = strerror(errno);
 	else
-		slot->problem = address_path(address) != NULL ? path_create(slot, mode) : network_bind(slot);
-	if (slot->problem == NULL && ((address->type == SOCK_STREAM && listen(slot->fd, backlog) == -1) ||
-	    (address->any.sa_family != AF_UNIX && address_port(address) == 0 && address_of(slot->fd, &slot->address) == -1)))
+		slot->problem = address_path(address) != NULL ?
+		    path_create(slot, mode) :
+		    network_bind(slot);
+	if (slot->problem == NULL &&
+	    ((address->type == SOCK_STREAM &&
+		 listen(slot->fd, backlog) == -1) ||
+		(address->any.sa_family != AF_UNIX &&
+		    address_port(address) == 0 &&
+		    address_of(slot->fd, &slot->address) == -1)))
 		slot->problem = strerror(errno);
 	if (slot->problem == NULL)
 		return 0;
@@ -170,7 +198,8 @@ slot_owns_path(const struct slot *slot)
 {
 	struct stat st;
 
-	return slot->path_inode != 0 && lstat(address_path(&slot->address), &st) == 0 &&
+	return slot->path_inode != 0 &&
+	    RETRY(lstat(slot->address.un.sun_path, &st)) == 0 &&
 	    st.st_dev == slot->path_device && st.st_ino == slot->path_inode;
 }
 
@@ -179,7 +208,7 @@ void
 slot_release(struct slot *slot)
 {
 	if (slot_owns_path(slot))
-		unlink(address_path(&slot->address));
+		RETRY(unlink(slot->address.un.sun_path));
 	fd_close(slot->fd);
 	slot->fd = -1;
 	slot->path_inode = 0;

@@ -6,11 +6,15 @@
 
 #include "address.h"
 
+/* As sd_listen_fds(3) has them. */
+#define SLOT_UNNAMED "unknown"
+enum { SLOT_NAME_MAX = 255 };
+
 enum origin { ORIGIN_INHERITED, ORIGIN_TAKEN, ORIGIN_BOUND };
 
 struct slot {
 	int fd;
-	const char *name;
+	char name[SLOT_NAME_MAX + 1];
 	const char *problem; /* NULL if it passes */
 	enum origin origin;
 	struct address address;

@@ -33,7 +33,8 @@ snapshot_load(struct snapshot *snapshot)
 	if (procfs_each(proc_collect, snapshot) == -1)
 		return -1;
 	if (snapshot->count > 0)
-		qsort(snapshot->at, snapshot->count, sizeof(*snapshot->at), parent_compare);
+		qsort(snapshot->at, snapshot->count, sizeof(*snapshot->at),
+		    parent_compare);
 	snapshot->loaded = true;
 	return 0;
 }
@@ -46,7 +47,8 @@ snapshot_free(struct snapshot *snapshot)
 }
 
 static int
-children_search(const struct snapshot *snapshot, pid_t parent, struct pids *children)
+children_search(
+    const struct snapshot *snapshot, pid_t parent, struct pids *children)
 {
 	size_t low = 0, high = snapshot->count;
 
@@ -74,7 +76,8 @@ children_read(pid_t pid, pid_t tid, struct pids *children)
 	snprintf(file, sizeof(file), "task/%d/children", tid);
 	if ((next = text = procfs_slurp(pid, file, &length)) == NULL)
 		return -1;
-	for (pid_t child; result == 0 && (child = (pid_t)strtol(next, &next, 10)) > 0;)
+	for (pid_t child;
+	     result == 0 && (child = (pid_t)strtol(next, &next, 10)) > 0;)
 		result = ARRAY_PUSH(children, child);
 	free(text);
 	return result;
@@ -99,11 +102,14 @@ children_of_threads(const struct proc *parent, struct pids *children)
 
 /* The children files are a kernel option, and hidepid hides them. */
 int
-snapshot_children(struct snapshot *snapshot, const struct proc *parent, struct pids *children)
+snapshot_children(
+    struct snapshot *snapshot, const struct proc *parent, struct pids *children)
 {
 	struct proc again = *parent;
 
-	if (!snapshot->loaded && (children_of_threads(parent, children) == 0 || proc_refresh(&again) == -1))
+	if (!snapshot->loaded &&
+	    (children_of_threads(parent, children) == 0 ||
+		proc_refresh(&again) == -1))
 		return 0;
 	if (snapshot_load(snapshot) == -1)
 		return -1;

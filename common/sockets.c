@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,41 +25,55 @@ problems_tell(struct sockets *sockets)
 {
 	ARRAY_FOREACH(slot, &sockets->slots)
 		if (slot->problem != NULL)
-			text_append(sockets->why, sizeof(sockets->why), "%sdescriptor %d (%s) is %s",
-			    sockets->why[0] != '\0' ? "; " : "inherited ", slot->fd, slot->name, slot->problem);
+			text_append(sockets->why, sizeof(sockets->why),
+			    "%sdescriptor %d (%s) is %s",
+			    sockets->why[0] != '\0' ? "; " : "inherited ",
+			    slot->fd, slot->name, slot->problem);
 	return sockets->why[0] != '\0' ? -1 : 0;
 }
 
+/* Takes out the existing slot that has this address, and leaves a gap. */
+static struct slot
+slot_claim(struct slots *slots, const struct slot *wanted)
+{
+	struct slot claimed = *wanted;
+
+	ARRAY_FOREACH(slot, slots)
+		if (claimed.fd == -1 &&
+		    address_equal(&slot->address, &wanted->address)) {
+			claimed = *slot;
+			*slot = (struct slot){ .fd = -1 };
+		}
+	if (wanted->name[0] != '\0' || claimed.fd == -1)
+		snprintf(claimed.name, sizeof(claimed.name), "%s",
+		    wanted->name[0] != '\0' ? wanted->name : SLOT_UNNAMED);
+	return claimed;
+}
+
 /*
- * Gives each --listen a slot: the one that has its address, or a new one.  Of
- * the places that these take, the first goes to the first, and so on, so that
- * a server's numbering does not depend on what was inherited.
+ * The --listen options fill the gaps in their own order, and then the end, so
+ * that a server's numbering does not depend on what was inherited.
  */
 static int
 listens_place(struct slots *slots, const struct slots *listen)
 {
-	const size_t existing = slots->count;
-	struct slot *chosen = calloc(listen->count + 1, sizeof(*chosen));
-	size_t next = 0;
+	struct slots claimed = { 0 };
+	size_t gap = 0;
+	int result = 0;
 
-	for (size_t i = 0; chosen != NULL && i < listen->count; i++) {
-		const struct slot *wanted = &listen->at[i];
-		size_t at = 0;
-
-		while (at < existing && !address_equal(&slots->at[at].address, &wanted->address))
-			at++;
-		chosen[i] = at < existing ? slots->at[at] : *wanted;
-		chosen[i].name = wanted->name ?: chosen[i].name ?: "unknown";
-		if (at < existing)
-			slots->at[at] = (struct slot){ .fd = -1 };
-		else if (ARRAY_PUSH(slots, ((struct slot){ .fd = -1 })) == -1)
-			next = SIZE_MAX;
+	for (size_t i = 0; result == 0 && i < listen->count; i++)
+		result =
+		    ARRAY_PUSH(&claimed, slot_claim(slots, &listen->at[i]));
+	for (size_t i = 0; result == 0 && i < claimed.count; i++) {
+		while (gap < slots->count && slots->at[gap].name[0] != '\0')
+			gap++;
+		if (gap < slots->count)
+			slots->at[gap] = claimed.at[i];
+		else
+			result = ARRAY_PUSH(slots, claimed.at[i]);
 	}
-	ARRAY_FOREACH(slot, slots)
-		if (chosen != NULL && next != SIZE_MAX && slot->name == NULL)
-			*slot = chosen[next++];
-	free(chosen);
-	return next == listen->count ? 0 : -1;
+	free(claimed.at);
+	return result;
 }
 
 static bool
@@ -87,7 +100,9 @@ only_apply(struct sockets *sockets, const struct socket_options *opt)
 			text_append(names, sizeof(names), " %s", slot->name);
 		}
 		if (!found)
-			return sockets_fail(sockets, "no socket is named '%.100s'; the names are:%s", *only, names);
+			return sockets_fail(sockets,
+			    "no socket is named '%.100s'; the names are:%s",
+			    *only, names);
 	}
 	ARRAY_FOREACH(slot, slots)
 		if (is_wanted(opt, slot->name))
@@ -104,13 +119,19 @@ count_check(struct sockets *sockets, const struct socket_options *opt)
 	const size_t count = sockets->slots.count;
 
 	if (count == 0 && sockets->foreign != 0)
-		return sockets_fail(sockets, "no listener: LISTEN_PID names another process, %d; a wrapper in between must exec", sockets->foreign);
+		return sockets_fail(sockets,
+		    "no listener: LISTEN_PID names another process, %d; a wrapper in between must exec",
+		    sockets->foreign);
 	if (count == 0)
-		return sockets_fail(sockets, "no listener was inherited; bind one with -l ADDRESS, such as -l 8080");
+		return sockets_fail(sockets,
+		    "no listener was inherited; bind one with -l ADDRESS, such as -l 8080");
 	if (count > SOCKETS_MAX)
-		return sockets_fail(sockets, "too many sockets: the limit is %d", SOCKETS_MAX);
+		return sockets_fail(
+		    sockets, "too many sockets: the limit is %d", SOCKETS_MAX);
 	if (count > 1 && (opt->dialects & EXPORT_STDIN))
-		return sockets_fail(sockets, "--export stdin takes one socket, and there are %zu; pick one with --only", count);
+		return sockets_fail(sockets,
+		    "--export stdin takes one socket, and there are %zu; pick one with --only",
+		    count);
 	return 0;
 }
 
@@ -128,15 +149,17 @@ sockets_gather(struct sockets *sockets, const struct socket_options *opt)
 	if (sockets_inherit(sockets) == -1 || problems_tell(sockets) == -1 ||
 	    (opt->from != 0 && sockets_take(sockets, opt->from) == -1))
 		return -1;
-	if (listens_place(&sockets->slots, &opt->listen) == -1) {
-		sockets->slots.count = 0;
+	if (listens_place(&sockets->slots, &opt->listen) == -1)
 		return sockets_fail(sockets, "cannot take --listen: %m");
-	}
-	if ((sockets->slots.count > 0 && only_apply(sockets, opt) == -1) || count_check(sockets, opt) == -1)
+	if ((sockets->slots.count > 0 && only_apply(sockets, opt) == -1) ||
+	    count_check(sockets, opt) == -1)
 		return -1;
 	ARRAY_FOREACH(slot, &sockets->slots)
-		if (slot->fd == -1 && slot_bind(slot, opt->mode, sockets_backlog(opt)) == -1)
-			return sockets_fail(sockets, "cannot listen on %s: %s", address_format(&slot->address, text), slot->problem);
+		if (slot->fd == -1 &&
+		    slot_bind(slot, opt->mode, sockets_backlog(opt)) == -1)
+			return sockets_fail(sockets, "cannot listen on %s: %s",
+			    address_format(&slot->address, text),
+			    slot->problem);
 	return 0;
 }
 
@@ -146,12 +169,17 @@ slot_adjust(const struct slot *slot, const struct socket_options *opt)
 	if (opt->blocking != BLOCKING_KEEP) {
 		int flags = fcntl(slot->fd, F_GETFL);
 
-		if (flags == -1 || fcntl(slot->fd, F_SETFL, opt->blocking == BLOCKING_ON ? flags & ~O_NONBLOCK : flags | O_NONBLOCK) == -1)
+		if (flags == -1 ||
+		    fcntl(slot->fd, F_SETFL,
+			opt->blocking == BLOCKING_ON ?
+			    flags & ~O_NONBLOCK :
+			    flags | O_NONBLOCK) == -1)
 			return -1;
 	}
 	if (slot->origin == ORIGIN_BOUND)
 		return 0;
-	if (opt->backlog != 0 && slot->address.type != SOCK_DGRAM && listen(slot->fd, opt->backlog) == -1)
+	if (opt->backlog != 0 && slot->address.type != SOCK_DGRAM &&
+	    listen(slot->fd, opt->backlog) == -1)
 		return -1;
 	return fcntl(slot->fd, F_SETFD, FD_CLOEXEC);
 }
@@ -163,7 +191,8 @@ sockets_adjust(struct sockets *sockets, const struct socket_options *opt)
 
 	ARRAY_FOREACH(slot, &sockets->slots)
 		if (slot_adjust(slot, opt) == -1)
-			return sockets_fail(sockets, "cannot set up %s: %m", address_format(&slot->address, text));
+			return sockets_fail(sockets, "cannot set up %s: %m",
+			    address_format(&slot->address, text));
 	return 0;
 }
 
@@ -174,7 +203,5 @@ sockets_release(struct sockets *sockets)
 		if (slot->problem == NULL)
 			slot_release(slot);
 	free(sockets->slots.at);
-	free(sockets->names);
 	sockets->slots = (struct slots){ 0 };
-	sockets->names = NULL;
 }

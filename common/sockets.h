@@ -5,7 +5,7 @@
 #include "cli.h"
 #include "slot.h"
 
-enum { SOCKETS_FIRST = 3, SOCKETS_MAX = 1000, SOCKET_NAME_MAX = 100 };
+enum { SOCKETS_FIRST = 3, SOCKETS_MAX = 1000 };
 
 enum dialect { EXPORT_NGINX = 1, EXPORT_SERVER_STARTER = 2, EXPORT_STDIN = 4 };
 
@@ -29,12 +29,15 @@ struct socket_options {
 	int backlog; /* 0: the system's limit, or as it was */
 };
 
-#define SOCKET_DEFAULTS { .mode = 0600 }
+#define SOCKET_DEFAULTS      \
+	{                    \
+		.mode = 0600 \
+	}
 
 struct sockets {
 	struct slots slots;
-	char *names; /* a copy of LISTEN_FDNAMES */
-	pid_t foreign; /* the process that LISTEN_PID names, if another */
+
+	pid_t foreign;	/* the process that LISTEN_PID names, if another */
 	char why[1024]; /* after a failure */
 };
 
@@ -57,10 +60,12 @@ int sockets_backlog(const struct socket_options *);
  * Before an exec: puts the sockets at 3 and up, and extra, unless it is -1, at
  * extra_at.  Sets the variables.  See export.c.
  */
-int sockets_export(struct sockets *, unsigned dialects, int extra, int extra_at);
+int sockets_export(
+    struct sockets *, unsigned dialects, int extra, int extra_at);
 
 void sockets_release(struct sockets *);
 
-int sockets_fail(struct sockets *, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int sockets_fail(struct sockets *, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 #endif

@@ -12,12 +12,16 @@
 enum { FROM = CLI_SHARED, ONLY, EXPORT, BLOCKING, NONBLOCKING, MODE, BACKLOG };
 
 const struct cli_option socket_options[] = {
-	{ 'l', "listen", "[NAME=]ADDRESS", "use this inherited socket, or bind it" },
+	{ 'l', "listen", "[NAME=]ADDRESS",
+	    "use this inherited socket, or bind it" },
 	{ FROM, "from", "PID", "take the listeners of a running process" },
 	{ ONLY, "only", "NAME", "pass on only the sockets of this name" },
-	{ EXPORT, "export", "DIALECT", "also as nginx, server-starter or stdin" },
-	{ BLOCKING, "blocking", NULL, "clear O_NONBLOCK, for all who share it" },
-	{ NONBLOCKING, "nonblocking", NULL, "set O_NONBLOCK, as a new socket has it" },
+	{ EXPORT, "export", "DIALECT",
+	    "also as nginx, server-starter or stdin" },
+	{ BLOCKING, "blocking", NULL,
+	    "clear O_NONBLOCK, for all who share it" },
+	{ NONBLOCKING, "nonblocking", NULL,
+	    "set O_NONBLOCK, as a new socket has it" },
 	{ MODE, "mode", "OCTAL", "the mode of a new Unix path (0600)" },
 	{ BACKLOG, "backlog", "N", "the length of the queue of connections" },
 	{ 0 },
@@ -29,23 +33,25 @@ listen_add(struct slots *listen)
 	struct slot slot = { .fd = -1 };
 	size_t length = strcspn(optarg, "=:");
 	const bool named = optarg[length] == '=';
-	const char *expected = address_parse(named ? optarg + length + 1 : optarg, &slot.address);
+	const char *expected =
+	    address_parse(named ? optarg + length + 1 : optarg, &slot.address);
 
 	if (expected != NULL)
 		cli_reject(expected);
 	for (size_t i = 0; named && i < length; i++)
 		if (optarg[i] < ' ' || optarg[i] > '~')
 			length = 0;
-	if (named && (length == 0 || length > SOCKET_NAME_MAX))
-		cli_reject("a name of 1 to 100 printable ASCII characters");
+	if (named && (length == 0 || length > SLOT_NAME_MAX))
+		cli_reject("a name of 1 to 255 printable ASCII characters");
 	if (listen->count == SOCKETS_MAX)
 		cli_misuse("too many sockets: the limit is %d", SOCKETS_MAX);
 	ARRAY_FOREACH(earlier, listen)
 		if (address_equal(&earlier->address, &slot.address) &&
-		    (slot.address.any.sa_family == AF_UNIX || address_port(&slot.address) != 0))
+		    (slot.address.any.sa_family == AF_UNIX ||
+			address_port(&slot.address) != 0))
 			cli_reject("each address only once");
-	if (ARRAY_PUSH(listen, slot) == -1 ||
-	    (named && (listen->at[listen->count - 1].name = strndup(optarg, length)) == NULL))
+	memcpy(slot.name, optarg, named ? length : 0);
+	if (ARRAY_PUSH(listen, slot) == -1)
 		cli_misuse("cannot take --listen: %m");
 }
 
@@ -81,7 +87,8 @@ socket_options_take(struct socket_options *opt, int key)
 		break;
 	case FROM:
 		if (opt->from != 0)
-			cli_misuse("--from is given twice; chain one pg-adopt for each");
+			cli_misuse(
+			    "--from is given twice; chain one pg-adopt for each");
 		opt->from = (pid_t)cli_number(1, PID_LAST);
 		break;
 	case ONLY:

@@ -7,16 +7,15 @@
 #include "array.h"
 #include "handle.h"
 #include "record.h"
+#include "retry.h"
 #include "stop.h"
 #include "stray.h"
 
-/* How long to chase a tree that keeps growing, before we act on what we have. */
+/* How long to chase a tree that keeps growing. */
 #define CHASE SECOND
 
-/* How long to wait for processes that we may not signal to end by themselves. */
+/* How long processes that we may not signal get to end by themselves. */
 #define FORLORN ((msec_t)500)
-
-enum { TRACE_TRIES = 3 };
 
 void
 stop_begin(struct stop *stop, int signo, msec_t grace)
@@ -51,10 +50,9 @@ has_reaper(const struct stop *stop)
 int
 stop_trace(struct stop *stop)
 {
-	for (int try = 0; try < TRACE_TRIES; try++)
-		if ((has_reaper(stop) ? tree_trace : stray_trace)(&stop->tree) == 0)
-			return 0;
-	return -1;
+	struct tree *tree = &stop->tree;
+
+	return RETRY(has_reaper(stop) ? tree_trace(tree) : stray_trace(tree));
 }
 
 /* A stopped process acts on no signal but KILL, so CONT follows the others. */
@@ -63,12 +61,13 @@ member_send(const struct stop *stop, struct member *member, int signo)
 {
 	struct handle handle = { member->proc.pid, -1 };
 	/* A pid is not recycled before its parent has reaped it. */
-	bool child = has_reaper(stop) && member->proc.ppid == stop->tree.reaper.pid && stop->tree.reaper.pid == getpid();
+	bool child = has_reaper(stop) &&
+	    member->proc.ppid == stop->tree.reaper.pid &&
+	    stop->tree.reaper.pid == getpid();
 
 	member->sent = signo;
 	member->error = 0;
-	if (!child && handle_open(&handle, &member->proc) == -1 &&
-	    handle_open(&handle, &member->proc) == -1) {
+	if (!child && RETRY(handle_open(&handle, &member->proc)) == -1) {
 		member->error = errno;
 		return;
 	}
@@ -79,53 +78,74 @@ member_send(const struct stop *stop, struct member *member, int signo)
 	handle_close(&handle);
 }
 
-/* Seeing this one stop, its shell would take the terminal from it. */
-static bool
-is_shell_job(const struct proc *proc)
+/* A shell that saw its job stop would take the terminal from it. */
+static void
+shell_jobs_find(const struct tree *tree, struct pidset *groups)
 {
-	return proc->terminal && getpgid(proc->ppid) != proc->pgid;
+	ARRAY_FOREACH(member, tree)
+		if (member->proc.terminal &&
+		    getpgid(member->proc.ppid) != member->proc.pgid)
+			pidset_add(groups, member->proc.pgid);
+}
+
+/* Returns true if some member may still be running. */
+static bool
+members_freeze(struct stop *stop)
+{
+	struct pidset exempt = { 0 };
+	bool moving = false;
+
+	shell_jobs_find(&stop->tree, &exempt);
+	ARRAY_FOREACH(member, &stop->tree) {
+		if (member->sent == SIGSTOP)
+			moving |=
+			    member->error == 0 && member->proc.state == 'R';
+		else if (member->sent != SIGKILL &&
+		    !pidset_has(&exempt, member->proc.pgid)) {
+			member_send(stop, member, SIGSTOP);
+			moving = true;
+		}
+	}
+	pidset_free(&exempt);
+	return moving;
 }
 
 /*
  * With no reaper above it, a child forked between our look and our signal
- * would be lost.  So hold the tree still until a look finds nothing new.
+ * would be lost.  So hold such a tree still until a look finds nothing new.
  */
 static void
-tree_freeze(struct stop *stop)
+tree_fix(struct stop *stop)
 {
-	msec_t deadline = clock_after(CHASE);
-	bool moving = true;
+	const msec_t deadline = clock_after(CHASE);
 
-	for (int round = 0; moving && !clock_passed(deadline); round++) {
-		if (round > 0)
-			stop_trace(stop);
-		moving = round == 0;
-		ARRAY_FOREACH(member, &stop->tree) {
-			if (is_shell_job(&member->proc) || member->sent == SIGKILL)
-				continue;
-			if (member->sent != SIGSTOP) {
-				member_send(stop, member, SIGSTOP);
-				moving = true;
-			} else if (member->error == 0 && member->proc.state == 'R')
-				moving = true;
-		}
-	}
+	if (!has_reaper(stop))
+		members_freeze(stop);
+	do
+		stop_trace(stop);
+	while (!has_reaper(stop) && members_freeze(stop) &&
+	    !clock_passed(deadline));
 }
 
 /*
  * Parents go first, lest one replace a child or run on to its next command.
- * Frozen, they cannot, and go last: the kernel hangs up a whole group, with
- * any outsider in it, when it is orphaned with a member stopped.
+ * Then, in as many turns again, the frozen, children first: a group that is
+ * orphaned with a member stopped is hung up, with any outsider in it.
  */
 static struct member *
-member_in_turn(const struct stop *stop, size_t turn)
+member_in_turn(const struct tree *tree, size_t turn)
 {
-	return &stop->tree.at[has_reaper(stop) ? turn : stop->tree.count - 1 - turn];
+	const bool frozen = turn >= tree->count;
+	struct member *member =
+	    &tree->at[frozen ? 2 * tree->count - 1 - turn : turn];
+
+	return (member->sent == SIGSTOP) == frozen ? member : NULL;
 }
 
 /* A nested guard gets TERM, and its keeper sees to everything below it. */
 static void
-guards_tell(struct stop *stop, struct pidset *fronts, struct pidset *inner, pid_t only)
+guards_tell(
+    struct stop *stop, struct pidset *fronts, struct pidset *inner, pid_t only)
 {
 	ARRAY_FOREACH(member, &stop->tree) {
 		const struct proc *proc = &member->proc;
@@ -134,7 +154,8 @@ guards_tell(struct stop *stop, struct pidset *fronts, struct pidset *inner, pid_
 			pidset_add(inner, proc->pid);
 			if (member->sent == SIGSTOP)
 				member_send(stop, member, 0);
-		} else if (record_keeper_id(proc->name) != NULL && (only == 0 || proc->ppid == only)) {
+		} else if (record_keeper_id(proc->name) != NULL &&
+		    (only == 0 || proc->ppid == only)) {
 			pidset_add(inner, proc->pid);
 			pidset_add(fronts, proc->ppid);
 			member_send(stop, member, SIGTERM);
@@ -151,18 +172,17 @@ stop_signal(struct stop *stop, pid_t only)
 
 	if (stop->phase != STOP_GRACE)
 		return;
-	if (has_reaper(stop))
-		stop_trace(stop);
-	else
-		tree_freeze(stop);
+	tree_fix(stop);
 	guards_tell(stop, &fronts, &inner, only);
-	for (size_t turn = 0; turn < stop->tree.count; turn++) {
-		struct member *member = member_in_turn(stop, turn);
-		pid_t pid = member->proc.pid;
+	for (size_t turn = 0; turn < 2 * stop->tree.count; turn++) {
+		struct member *member = member_in_turn(&stop->tree, turn);
 
-		if (pidset_has(&inner, pid) || (only != 0 && pid != only))
+		if (member == NULL || pidset_has(&inner, member->proc.pid) ||
+		    (only != 0 && member->proc.pid != only))
 			continue;
-		member_send(stop, member, pidset_has(&fronts, pid) ? SIGTERM : stop->signal);
+		member_send(stop, member,
+		    pidset_has(&fronts, member->proc.pid) ? SIGTERM :
+							    stop->signal);
 		stop->signalled++;
 	}
 	pidset_free(&fronts);
@@ -174,14 +194,12 @@ tree_kill(struct stop *stop)
 {
 	int fresh = 0;
 
-	if (has_reaper(stop))
-		stop_trace(stop);
-	else
-		tree_freeze(stop);
-	for (size_t turn = 0; turn < stop->tree.count; turn++) {
-		struct member *member = member_in_turn(stop, turn);
+	tree_fix(stop);
+	for (size_t turn = 0; turn < 2 * stop->tree.count; turn++) {
+		struct member *member = member_in_turn(&stop->tree, turn);
 
-		if (member->sent == SIGKILL && member->error == 0)
+		if (member == NULL ||
+		    (member->sent == SIGKILL && member->error == 0))
 			continue;
 		member_send(stop, member, SIGKILL);
 		fresh += member->error == 0;
@@ -193,7 +211,7 @@ void
 stop_doubt(struct stop *stop)
 {
 	ARRAY_FOREACH(member, &stop->tree)
-		if (member->error != EPERM)
+		if (member->error != EPERM && member->error != EACCES)
 			return;
 	if (stop->tree.count > 0)
 		stop->deadline = MIN(stop->deadline, clock_after(FORLORN));
@@ -254,5 +272,6 @@ stop_json(const struct stop *stop, struct json *json)
 
 	json_number(json, "stopped", stop_count(stop));
 	json_number(json, "killed", stop->killed);
-	tree_json(stop->phase == STOP_FAILED ? &stop->tree : &none, survivor_reason, json, "survivors");
+	tree_json(stop->phase == STOP_FAILED ? &stop->tree : &none,
+	    survivor_reason, json, "survivors");
 }

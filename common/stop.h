@@ -18,7 +18,7 @@ struct stop {
 	enum stop_phase phase;
 	int signal;
 	msec_t deadline; /* of the phase */
-	size_t fewest; /* survivors so far; a new low renews our patience */
+	size_t fewest;	 /* survivors so far; a new low renews our patience */
 	int signalled, killed;
 };
 

@@ -1,10 +1,12 @@
+#include <errno.h>
 #include <unistd.h>
 
 #include "array.h"
 #include "procfs.h"
 #include "stray.h"
 
-/* For this long, an id whose last member has ended is trusted not to be reused. */
+/* For this long, an id whose last member has ended is trusted not to be reused.
+ */
 #define TRUST ((msec_t)500)
 
 struct ids {
@@ -31,7 +33,7 @@ ids_claim(struct search *search)
 {
 	ARRAY_FOREACH(m, search->tree)
 		if (ids_add(&search->ours, m->owns_group ? m->proc.pgid : 0,
-		    m->owns_session ? m->proc.sid : 0) == -1)
+			m->owns_session ? m->proc.sid : 0) == -1)
 			return -1;
 	return 0;
 }
@@ -44,7 +46,8 @@ id_is_ours(const struct search *search, const struct pidset *ours, pid_t id)
 
 	if (!pidset_has(ours, id))
 		return false;
-	return pidset_has(&search->members, id) || proc_read(id, &leader) == -1 || leader.state == PROC_UNKNOWN ||
+	return pidset_has(&search->members, id) ||
+	    proc_read(id, &leader) == -1 || leader.state == PROC_UNKNOWN ||
 	    leader.start <= search->since;
 }
 
@@ -57,7 +60,12 @@ stray_visit(pid_t pid, void *context)
 	if (pidset_has(&search->members, pid))
 		return 0;
 
-	pid_t group = getpgid(pid), session = getsid(pid);
+	const pid_t group = getpgid(pid);
+
+	if (group == -1)
+		return errno == ESRCH ? 0 : -1;
+
+	const pid_t session = getsid(pid);
 
 	if (!id_is_ours(search, &search->ours.groups, group) &&
 	    !id_is_ours(search, &search->ours.sessions, session))
@@ -70,18 +78,21 @@ stray_visit(pid_t pid, void *context)
 }
 
 static int
-search_run(struct search *search)
+search_run(struct search *search, bool thorough)
 {
 	struct tree *tree = search->tree;
 	msec_t began = clock_now();
 
 	if (tree_index(tree, &search->members) == -1 ||
 	    pidset_add(&search->members, getpid()) == -1 ||
-	    procfs_each(stray_visit, search) == -1)
+	    (thorough ? procfs_each_possible : procfs_each)(
+		stray_visit, search) == -1)
 		return -1;
 	ARRAY_FOREACH(m, tree) {
-		m->owns_group = !pidset_has(&search->shared.groups, m->proc.pgid);
-		m->owns_session = !pidset_has(&search->shared.sessions, m->proc.sid);
+		m->owns_group =
+		    !pidset_has(&search->shared.groups, m->proc.pgid);
+		m->owns_session =
+		    !pidset_has(&search->shared.sessions, m->proc.sid);
 	}
 	tree->traced = began;
 	return 0;
@@ -102,13 +113,14 @@ int
 stray_trace(struct tree *tree)
 {
 	msec_t gap = clock_now() - tree->traced;
-	struct search search = { .tree = tree, .since = proc_now() - gap * sysconf(_SC_CLK_TCK) / SECOND };
+	struct search search = { .tree = tree,
+		.since = proc_now() - gap * sysconf(_SC_CLK_TCK) / SECOND };
 
 	if (gap > TRUST)
 		tree_prune(tree);
 	if (ids_claim(&search) == -1 || tree_trace(tree) == -1)
 		return search_end(&search, -1);
-	return search_end(&search, search_run(&search));
+	return search_end(&search, search_run(&search, false));
 }
 
 int
@@ -118,5 +130,5 @@ stray_gather(struct tree *tree, pid_t group, pid_t session)
 
 	if (ids_add(&search.ours, group, session) == -1)
 		return search_end(&search, -1);
-	return search_end(&search, search_run(&search));
+	return search_end(&search, search_run(&search, true));
 }

@@ -80,7 +80,8 @@ workers_add(struct survey *survey, size_t count)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	for (; count > 0 && survey->users < WORKERS_MAX &&
-	    pthread_create(&thread, NULL, worker_run, survey) == 0; count--) {
+	     pthread_create(&thread, NULL, worker_run, survey) == 0;
+	     count--) {
 		pthread_detach(thread);
 		survey->users++;
 	}
@@ -91,7 +92,9 @@ static size_t
 workers_wanted(size_t count)
 {
 	cpu_set_t cpus;
-	size_t most = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? (size_t)CPU_COUNT(&cpus) : 1;
+	size_t most = sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ?
+	    (size_t)CPU_COUNT(&cpus) :
+	    1;
 
 	return MIN(1 + count / PIDS_PER_WORKER, MIN(most, CPUS_MAX));
 }
@@ -101,15 +104,19 @@ survey_await(struct survey *survey, msec_t patience)
 {
 	msec_t deadline = clock_after(patience);
 
-	for (size_t seen = survey->done; survey->done < survey->count && !clock_passed(deadline);) {
+	for (size_t seen = survey->done;
+	     survey->done < survey->count && !clock_passed(deadline);) {
 		msec_t until = clock_after(STALL);
-		struct timespec ts = { until / SECOND, until % SECOND * 1000000 };
+		struct timespec ts = { until / SECOND,
+			until % SECOND * 1000000 };
 
 		pthread_cond_timedwait(&survey->finished, &survey->lock, &ts);
 		if (survey->done > seen)
 			deadline = clock_after(patience);
 		else
-			workers_add(survey, MIN((size_t)survey->users, survey->count - survey->taken));
+			workers_add(survey,
+			    MIN((size_t)survey->users,
+				survey->count - survey->taken));
 		seen = survey->done;
 	}
 }
@@ -118,7 +125,8 @@ struct answer *
 survey_run(const struct pids *pids, survey_probe *probe, bool may_block)
 {
 	struct answer *answers = calloc(pids->count + 1, sizeof(*answers));
-	struct survey *survey = answers != NULL ? malloc(sizeof(*survey)) : NULL;
+	struct survey *survey =
+	    answers != NULL ? malloc(sizeof(*survey)) : NULL;
 	pthread_condattr_t monotonic;
 
 	if (survey == NULL) {
@@ -127,8 +135,13 @@ survey_run(const struct pids *pids, survey_probe *probe, bool may_block)
 	}
 	for (size_t i = 0; i < pids->count; i++)
 		answers[i].error = ETIMEDOUT;
-	*survey = (struct survey){ .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .probe = probe,
-		.pids = pids->at, .answers = answers, .count = pids->count, .users = 1 };
+	*survey =
+	    (struct survey){ .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+		    .probe = probe,
+		    .pids = pids->at,
+		    .answers = answers,
+		    .count = pids->count,
+		    .users = 1 };
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
 	pthread_cond_init(&survey->finished, &monotonic);
@@ -142,6 +155,17 @@ survey_run(const struct pids *pids, survey_probe *probe, bool may_block)
 	survey->answers = NULL;
 	survey_leave(survey);
 	return answers;
+}
+
+int
+survey_check(const struct answer *answers, size_t count)
+{
+	for (size_t i = 0; answers != NULL && i < count; i++)
+		if (procfs_is_fault(answers[i].error)) {
+			errno = answers[i].error;
+			return -1;
+		}
+	return answers != NULL ? 0 : -1;
 }
 
 void

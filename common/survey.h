@@ -19,6 +19,9 @@ typedef struct answer survey_probe(pid_t);
  * good; with may_block, such a probe is left behind, and answers ETIMEDOUT.
  */
 struct answer *survey_run(const struct pids *, survey_probe *, bool may_block);
+
+/* Fails if the survey did, or a probe did through a fault of our own. */
+int survey_check(const struct answer *, size_t count);
 void survey_free(struct answer *, size_t count);
 
 /* For a probe: a file that shows the process's memory, cmdline or environ. */

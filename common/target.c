@@ -7,7 +7,9 @@
 int
 targets_add_job(struct targets *targets, const struct job *job)
 {
-	struct target target = { .kind = TARGET_JOB, .job = *job, .members.reaper = job->keeper };
+	struct target target = {
+		.kind = TARGET_JOB, .job = *job, .members.reaper = job->keeper
+	};
 
 	target.pid = job->front.pid != 0 ? job->front.pid : job->keeper.pid;
 	return ARRAY_PUSH(targets, target);
@@ -35,14 +37,16 @@ targets_add_process(struct targets *targets, const struct proc *proc)
 {
 	struct job job;
 
-	return jobs_of_guard(proc, &job) ? targets_add_job(targets, &job) : targets_add_tree(targets, proc);
+	return jobs_of_guard(proc, &job) ? targets_add_job(targets, &job) :
+					   targets_add_tree(targets, proc);
 }
 
 int
 targets_add_set(struct targets *targets, enum target_kind kind, pid_t id)
 {
 	struct target target = { .kind = kind, .pid = id };
-	int result = stray_gather(&target.members, kind == TARGET_GROUP ? id : 0, kind == TARGET_SESSION ? id : 0);
+	int result = stray_gather(&target.members,
+	    kind == TARGET_GROUP ? id : 0, kind == TARGET_SESSION ? id : 0);
 
 	if (result == 0 && target.members.count == 0)
 		return 0;
@@ -56,7 +60,8 @@ targets_trace(struct targets *targets)
 	int result = 0;
 
 	ARRAY_FOREACH(target, targets) {
-		if (!target->traced && tree_grow(&target->members, &snapshot) == -1)
+		if (!target->traced &&
+		    tree_grow(&target->members, &snapshot) == -1)
 			result = -1;
 		target->traced = true;
 	}
@@ -73,14 +78,16 @@ targets_pids(const struct targets *targets, struct pids *pids)
 	ARRAY_FOREACH(target, targets)
 		ARRAY_FOREACH(member, &target->members)
 			if (!pidset_has(&seen, member->proc.pid) &&
-			    (pidset_add(&seen, member->proc.pid) == -1 || ARRAY_PUSH(pids, member->proc.pid) == -1))
+			    (pidset_add(&seen, member->proc.pid) == -1 ||
+				ARRAY_PUSH(pids, member->proc.pid) == -1))
 				result = -1;
 	pidset_free(&seen);
 	return result;
 }
 
 void
-targets_keep(struct targets *targets, bool (*wanted)(const struct target *, const void *), const void *context)
+targets_keep(struct targets *targets,
+    bool (*wanted)(const struct target *, const void *), const void *context)
 {
 	size_t kept = 0;
 
@@ -106,7 +113,8 @@ cover_add(struct pidset *covered, struct pidset *roots, struct target *target)
 		return 0;
 	}
 	ARRAY_FOREACH(member, &target->members)
-		if (member->proc.pid != target->pid && pidset_add(covered, member->proc.pid) == -1)
+		if (member->proc.pid != target->pid &&
+		    pidset_add(covered, member->proc.pid) == -1)
 			return -1;
 	return pidset_add(roots, target->pid);
 }

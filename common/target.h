@@ -38,7 +38,8 @@ int targets_add_abandoned(struct targets *, const struct jobs *live);
 
 int targets_trace(struct targets *);
 int targets_pids(const struct targets *, struct pids *members);
-void targets_keep(struct targets *, bool (*wanted)(const struct target *, const void *), const void *);
+void targets_keep(struct targets *,
+    bool (*wanted)(const struct target *, const void *), const void *);
 
 /* Drops each that repeats another or lies within one. */
 int targets_merge(struct targets *);

@@ -74,13 +74,15 @@ children_add(struct walk *walk, struct proc parent)
 	ARRAY_FOREACH(pid, &walk->children) {
 		struct proc child;
 
-		if (pidset_has(&walk->seen, *pid) || proc_read(*pid, &child) == -1)
+		if (pidset_has(&walk->seen, *pid) ||
+		    proc_read(*pid, &child) == -1)
 			continue;
 		if (child.state == PROC_UNKNOWN)
 			child.ppid = parent.pid;
 		if (child.ppid != parent.pid && child.start > walk->began)
 			continue;
-		if (pidset_add(&walk->seen, *pid) == -1 || tree_add(walk->tree, &child) == -1)
+		if (pidset_add(&walk->seen, *pid) == -1 ||
+		    tree_add(walk->tree, &child) == -1)
 			return -1;
 	}
 	return 0;
@@ -92,7 +94,8 @@ walk_run(struct walk *walk)
 	struct tree *tree = walk->tree;
 	size_t next = 0;
 
-	if (tree_index(tree, &walk->seen) == -1 || pidset_add(&walk->seen, getpid()) == -1)
+	if (tree_index(tree, &walk->seen) == -1 ||
+	    pidset_add(&walk->seen, getpid()) == -1)
 		return -1;
 	ARRAY_FOREACH(pid, &tree->spared)
 		if (pidset_add(&walk->seen, *pid) == -1)
@@ -100,7 +103,8 @@ walk_run(struct walk *walk)
 
 	/* Orphans move up to the reaper behind our back, so return to it. */
 	for (int pass = 0; pass < REAPER_PASSES; pass++) {
-		if (tree->reaper.pid != 0 && children_add(walk, tree->reaper) == -1)
+		if (tree->reaper.pid != 0 &&
+		    children_add(walk, tree->reaper) == -1)
 			return -1;
 		if (next == tree->count)
 			break;
@@ -114,7 +118,9 @@ walk_run(struct walk *walk)
 int
 tree_grow(struct tree *tree, struct snapshot *snapshot)
 {
-	struct walk walk = { .tree = tree, .snapshot = snapshot, .began = proc_now() };
+	struct walk walk = {
+		.tree = tree, .snapshot = snapshot, .began = proc_now()
+	};
 	int result = walk_run(&walk);
 
 	pidset_free(&walk.seen);
@@ -136,19 +142,23 @@ tree_trace(struct tree *tree)
 }
 
 const char *
-tree_describe(const struct tree *tree, tree_reason *reason, char *text, size_t size)
+tree_describe(
+    const struct tree *tree, tree_reason *reason, char *text, size_t size)
 {
 	text[0] = '\0';
 	for (size_t i = 0; i < tree->count && i < NAMED_MAX; i++)
 		text_append(text, size, "%s%s (%d%s%s)", i > 0 ? ", " : "",
-		    tree->at[i].proc.name, tree->at[i].proc.pid, reason ? ": " : "", reason ? reason(&tree->at[i]) : "");
+		    tree->at[i].proc.name, tree->at[i].proc.pid,
+		    reason ? ": " : "", reason ? reason(&tree->at[i]) : "");
 	if (tree->count > NAMED_MAX)
-		text_append(text, size, " and %zu more", tree->count - NAMED_MAX);
+		text_append(
+		    text, size, " and %zu more", tree->count - NAMED_MAX);
 	return text;
 }
 
 void
-tree_json(const struct tree *tree, tree_reason *reason, struct json *json, const char *key)
+tree_json(const struct tree *tree, tree_reason *reason, struct json *json,
+    const char *key)
 {
 	json_open(json, key, '[');
 	ARRAY_FOREACH(member, tree) {

@@ -1,4 +1,5 @@
-/* A set of live processes that follows their forks and outlasts their parents. */
+/* A set of live processes that follows their forks and outlasts their parents.
+ */
 #ifndef TREE_H
 #define TREE_H
 
@@ -8,8 +9,8 @@
 struct member {
 	struct proc proc;
 	bool owns_group, owns_session; /* no outsider is in it; see stray.h */
-	int sent; /* the last signal of the stop ladder */
-	int error; /* why that one failed */
+	int sent;		       /* the last signal of the stop ladder */
+	int error;		       /* why that one failed */
 };
 
 /* Zeroed, it is empty.  A process is found, and so stands, after its parent. */
@@ -18,7 +19,7 @@ struct tree {
 	size_t count;
 	struct proc reaper; /* if set, what is below it belongs; it does not */
 	struct pids spared; /* these and their descendants never belong */
-	msec_t traced; /* when strays were last looked for */
+	msec_t traced;	    /* when strays were last looked for */
 };
 
 int tree_add(struct tree *, const struct proc *);
@@ -40,7 +41,9 @@ int tree_index(const struct tree *, struct pidset *);
 typedef const char *tree_reason(const struct member *);
 
 /* "sleep (12), node (14) and 3 more" */
-const char *tree_describe(const struct tree *, tree_reason *, char *text, size_t size);
-void tree_json(const struct tree *, tree_reason *, struct json *, const char *key);
+const char *tree_describe(
+    const struct tree *, tree_reason *, char *text, size_t size);
+void tree_json(
+    const struct tree *, tree_reason *, struct json *, const char *key);
 
 #endif

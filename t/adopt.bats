@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # pg-adopt checks or binds sockets, and real servers take them.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # pg-destroy stops what was selected, only that, and says what it proved.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Nothing outlives the job, however it escapes and however it ends.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 

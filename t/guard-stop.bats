@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Stopping, leftovers and the report.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The guard on a real pseudo-terminal.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 

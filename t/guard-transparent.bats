@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The command cannot tell that it is guarded.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 

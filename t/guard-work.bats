@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Real work under the guard.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # No client of the control socket affects another, or the server.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 load handoff

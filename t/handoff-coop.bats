@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The cooperative swap: never two writers.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 load handoff

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The 10s clocks of pg-handoff, in a file of their own so that others run meanwhile.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 load handoff

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Real servers, started by the recipes in the manual, swapped under load.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 load handoff

@@ -1,5 +1,4 @@
 # What the tests of pg-handoff share.
-# shellcheck disable=SC2016,SC2034,SC2154
 
 # Starts pg-handoff with the control socket ctl, and waits until it serves.
 # Sets $handoff; its log is in the file log.

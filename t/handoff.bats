@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Swaps, rollbacks, readiness and signals.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 load handoff
@@ -68,7 +67,7 @@ pg-handoff: generation 2 (pid $new) is serving; draining generation 1"
 	mkfifo gate
 	for way in accept poll select epoll udp; do
 		[ $way = udp ] && address=udp:8080 || address=8080
-		spawn pg-handoff -S ctl -l $address --blocking sh -c "echo >up; read -r _ <gate; exec reply $way hello" 2>log
+		spawn pg-handoff -S ctl -l "$address" --blocking sh -c "echo >up; read -r _ <gate; exec reply $way hello" 2>log
 		await test -e up
 		in_phase starting
 		echo >gate

@@ -1,6 +1,5 @@
 # What every test file loads.  Each test works in a directory of its own, and
 # a process that has that directory is one that the test started.
-# shellcheck disable=SC2016,SC2034,SC2154 # bats and the tests share these variables
 
 bats_require_minimum_version 1.8.0
 bats_load_library bats-support

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # pg-status shows what runs, and touches none of it.
-# shellcheck disable=SC2016,SC2154
 
 load lib
 
@@ -67,11 +66,12 @@ load lib
 # bats test_tags=core
 @test "TCP, UDP and Unix listeners are found, with netlink and without" {
 	start_job web 'pg-adopt -l 3000 -l "[::]:3001" -l udp:0.0.0.0:3002 -l "udp:[::1]:3003" -l "unix:a sock" -l unix:@hidden member hold'
-	for how in env 'deny EPERM'; do
-		run -0 $how pg-status -H -o listen
+	for words in env 'deny ENOSYS'; do
+		read -ra how <<<"$words"
+		run -0 "${how[@]}" pg-status -H -o listen
 		assert_output '127.0.0.1:3000,[::]:3001,udp:0.0.0.0:3002,udp:[::1]:3003,unix:@hidden,unix:a sock'
 		for port in 3000 3001 3002 3003; do
-			run -0 $how pg-status -J --port $port
+			run -0 "${how[@]}" pg-status -J --port "$port"
 			assert_json "[.jobs[].pid] == [$member]"
 		done
 	done
@@ -192,8 +192,9 @@ load lib
 	nasty=$'a) S 1 (\n\e[2J"\\\xff\xc3'
 	start_job "$nasty" 'pg-adopt -l "unix:$PG_JOB_NAME" member name "$PG_JOB_NAME"'
 	expected='"a) S 1 (\n\u001b[2J\"\\\ufffd\ufffd"'
-	for how in env 'deny EPERM'; do
-		run -0 $how pg-status -J "$nasty"
+	for words in env 'deny ENOSYS'; do
+		read -ra how <<<"$words"
+		run -0 "${how[@]}" pg-status -J "$nasty"
 		iconv -f UTF-8 -t UTF-8 <<<"$output"
 		assert_json ".jobs[0] | .name == $expected and .listens[0].address == $expected
 			and .members[-1].argv[2] == $expected and .members[-1].name == ($expected | .[:15])"
@@ -213,6 +214,7 @@ load lib
 		run -0 pg-status -J churn
 		assert_json '.jobs[0].members | length > 0'
 	done
+	pg-destroy -qf churn
 }
 
 @test "a member that cannot be read is unknown, not dead" {

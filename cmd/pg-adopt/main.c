@@ -1,4 +1,5 @@
-/* pg-adopt: check inherited listening sockets, or bind them, and exec a server. */
+/* pg-adopt: check inherited listening sockets, or bind them, and exec a server.
+ */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -20,15 +21,17 @@ static const struct cli_option table[] = {
 
 static const struct cli cli = {
 	.name = "pg-adopt",
-	.usage = "Usage: pg-adopt [options] [--] COMMAND [ARG...]\n"
-		 "       pg-adopt [options] --check [-J]\n"
-		 "Check inherited listening sockets, or bind them, and exec a server.\n"
-		 "ADDRESS: PORT (on loopback), HOST:PORT, [::1]:PORT, udp:HOST:PORT,\n"
-		 "         unix:PATH or unix:@NAME\n",
+	.usage =
+	    "Usage: pg-adopt [options] [--] COMMAND [ARG...]\n"
+	    "       pg-adopt [options] --check [-J]\n"
+	    "Check inherited listening sockets, or bind them, and exec a server.\n"
+	    "ADDRESS: PORT (on loopback), HOST:PORT, [::1]:PORT, udp:HOST:PORT,\n"
+	    "         unix:PATH or unix:@NAME\n",
 	.tables = { socket_options, table },
-	.examples = "  pg-adopt -l 8080 gunicorn app:app\n"
-		    "  pg-adopt -l 0.0.0.0:80 --export nginx nginx -g 'daemon off;'\n"
-		    "  pg-adopt --from 4120 --check\n",
+	.examples =
+	    "  pg-adopt -l 8080 gunicorn app:app\n"
+	    "  pg-adopt -l 0.0.0.0:80 --export nginx nginx -g 'daemon off;'\n"
+	    "  pg-adopt --from 4120 --check\n",
 	.misuse = EXIT_WRAPPER,
 	.wrapper = true,
 };
@@ -36,10 +39,11 @@ static const struct cli cli = {
 struct options {
 	struct socket_options sockets;
 	bool check, json;
-	char **command;
 };
 
-static const char *const origins[] = { [ORIGIN_INHERITED] = "inherited", [ORIGIN_TAKEN] = "taken", [ORIGIN_BOUND] = "bound" };
+static const char *const origins[] = { [ORIGIN_INHERITED] = "inherited",
+	[ORIGIN_TAKEN] = "taken",
+	[ORIGIN_BOUND] = "bound" };
 
 static void
 options_parse(struct options *opt, int argc, char *argv[])
@@ -51,10 +55,9 @@ options_parse(struct options *opt, int argc, char *argv[])
 			opt->json = true;
 		else
 			socket_options_take(&opt->sockets, key);
-	opt->command = argv + optind;
 	if (opt->json && !opt->check)
 		cli_misuse("--json goes with --check");
-	if (!opt->check && opt->command[0] == NULL)
+	if (!opt->check && optind == argc)
 		cli_misuse("no command; give one, or --check, or try --help");
 }
 
@@ -62,20 +65,25 @@ options_parse(struct options *opt, int argc, char *argv[])
 static const char *
 slot_problem(const struct slot *slot)
 {
-	return slot->problem == NULL && slot->fd == -1 ? "not bound" : slot->problem;
+	return slot->problem == NULL && slot->fd == -1 ? "not bound" :
+							 slot->problem;
 }
 
 static void
 verdicts_print(const struct slots *slots)
 {
-	char address[ADDRESS_SIZE], line[512], safe[4 * sizeof(line)];
+	char address[ADDRESS_SIZE], line[768], safe[4 * sizeof(line)];
 
 	ARRAY_FOREACH(slot, slots) {
 		const char *problem = slot_problem(slot);
 
-		snprintf(line, sizeof(line), "%d %.100s %s %s: %s", SOCKETS_FIRST + (int)(slot - slots->at), slot->name,
-		    slot->address.length > 0 ? address_format(&slot->address, address) : "-",
-		    problem == NULL ? "ok" : "bad", problem ?: origins[slot->origin]);
+		snprintf(line, sizeof(line), "%d %s %s %s: %s",
+		    SOCKETS_FIRST + (int)(slot - slots->at), slot->name,
+		    slot->address.length > 0 ?
+			address_format(&slot->address, address) :
+			"-",
+		    problem == NULL ? "ok" : "bad",
+		    problem ?: origins[slot->origin]);
 		puts(text_escape(safe, sizeof(safe), line));
 	}
 }
@@ -94,8 +102,12 @@ verdicts_json(const struct slots *slots, const char *error)
 		json_open(&json, NULL, '{');
 		json_number(&json, "fd", SOCKETS_FIRST + (slot - slots->at));
 		json_string(&json, "name", slot->name);
-		json_string(&json, "address", slot->address.length > 0 ? address_format(&slot->address, address) : NULL);
-		json_string(&json, "origin", slot->fd == -1 ? NULL : origins[slot->origin]);
+		json_string(&json, "address",
+		    slot->address.length > 0 ?
+			address_format(&slot->address, address) :
+			NULL);
+		json_string(&json, "origin",
+		    slot->fd == -1 ? NULL : origins[slot->origin]);
 		json_bool(&json, "ok", slot_problem(slot) == NULL);
 		json_string(&json, "reason", slot_problem(slot));
 		json_close(&json, '}');
@@ -129,9 +141,10 @@ main(int argc, char *argv[])
 		msg_die(EXIT_WRAPPER, "cannot open /dev/null: %m");
 	if (opt.check)
 		status = sockets_check(&sockets, &opt);
-	else if (sockets_gather(&sockets, &opt.sockets) == 0 && sockets_adjust(&sockets, &opt.sockets) == 0 &&
+	else if (sockets_gather(&sockets, &opt.sockets) == 0 &&
+	    sockets_adjust(&sockets, &opt.sockets) == 0 &&
 	    sockets_export(&sockets, opt.sockets.dialects, -1, -1) == 0)
-		status = exec_command(opt.command[0], opt.command, environ);
+		status = exec_command(argv[optind], argv + optind, environ);
 	if (sockets.why[0] != '\0')
 		msg_warn("%s", sockets.why);
 	sockets_release(&sockets);

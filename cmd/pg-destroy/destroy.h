@@ -6,17 +6,17 @@
 
 struct options {
 	struct selector selector;
-	int signal; /* 0: the job's own */
+	int signal;   /* 0: the job's own */
 	msec_t grace; /* -1: the job's own */
 	bool all, missing_ok, dry_run, json, quiet;
 };
 
 enum stage {
 	STAGE_NEW,
-	STAGE_ASKED, /* the keeper is stopping its job */
-	STAGE_LADDER, /* we are stopping the members */
+	STAGE_ASKED,   /* the keeper is stopping its job */
+	STAGE_LADDER,  /* we are stopping the members */
 	STAGE_DISMISS, /* the job is empty, and its guard should exit */
-	STAGE_EVICT, /* it did not, and has been killed */
+	STAGE_EVICT,   /* it did not, and has been killed */
 	STAGE_DONE,
 };
 
@@ -33,7 +33,7 @@ struct task {
 	struct proc keeper, front; /* pid 0: gone */
 	struct record record;
 	int record_fd;
-	bool inside; /* we are a member */
+	bool inside;   /* we are a member */
 	bool was_last; /* at the last look, we were the only one */
 	msec_t answer_by, deadline;
 };
@@ -70,7 +70,8 @@ struct respawn {
 	struct pids elders; /* the children that they had */
 };
 
-int respawn_prepare(struct respawn *, const struct targets *, const struct selector *);
+int respawn_prepare(
+    struct respawn *, const struct targets *, const struct selector *);
 
 /* Fails the last task if the port is held again. */
 void respawn_check(struct respawn *, struct tasks *);

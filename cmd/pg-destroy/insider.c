@@ -13,8 +13,10 @@ insider_find(struct insider *insider)
 	ARRAY_FOREACH(member, &insider->lineage) {
 		struct job job;
 
-		if (record_keeper_id(member->proc.name) != NULL && jobs_of_guard(&member->proc, &job) &&
-		    (pidset_add(&insider->guards, job.keeper.pid) == -1 || pidset_add(&insider->guards, job.front.pid) == -1))
+		if (record_keeper_id(member->proc.name) != NULL &&
+		    jobs_of_guard(&member->proc, &job) &&
+		    (pidset_add(&insider->guards, job.keeper.pid) == -1 ||
+			pidset_add(&insider->guards, job.front.pid) == -1))
 			return -1;
 	}
 	return 0;
@@ -34,7 +36,8 @@ insider_is_in(const struct insider *insider, const struct target *target)
 	return false;
 }
 
-/* Out of the way of signals and of group kills; and each keeper is asked to wait. */
+/* Out of the way of signals and of group kills; and each keeper is asked to
+ * wait. */
 void
 insider_withdraw(struct insider *insider)
 {
@@ -44,7 +47,8 @@ insider_withdraw(struct insider *insider)
 	sig_mask(SIG_BLOCK, &all, NULL);
 	setpgid(0, 0);
 	ARRAY_FOREACH(member, &insider->lineage)
-		if (pidset_has(&insider->guards, member->proc.pid) && record_keeper_id(member->proc.name) != NULL)
+		if (pidset_has(&insider->guards, member->proc.pid) &&
+		    record_keeper_id(member->proc.name) != NULL)
 			task_request(&member->proc, (struct request){ 0 });
 }
 

@@ -71,7 +71,8 @@ options_parse(struct options *opt, int argc, char *argv[])
 		opt->grace = 0;
 	selector_finish(&opt->selector, argv + optind);
 	if (selector_is_empty(&opt->selector))
-		cli_misuse("say what to stop: a job's name, a pid, or --port PORT; pg-status lists the jobs");
+		cli_misuse(
+		    "say what to stop: a job's name, a pid, or --port PORT; pg-status lists the jobs");
 }
 
 /* One refusal, and no target gets a signal. */
@@ -79,30 +80,40 @@ static void
 refusals_check(const struct selection *selection, const struct options *opt)
 {
 	if (opt->selector.group == 1)
-		msg_die(EXIT_REFUSED, "will not stop group 1: it is the system's own");
+		msg_die(EXIT_REFUSED,
+		    "will not stop group 1: it is the system's own");
 	if (selection->status > EXIT_NO_MATCH)
 		msg_die(selection->status, "%s", selection->why);
 	if (selection->ambiguous != NULL && !opt->all)
-		msg_die(EXIT_REFUSED, "several jobs are named '%s'; give an id from pg-status, or add --all", selection->ambiguous);
-	for (char **operand = opt->selector.operands; *operand != NULL; operand++)
+		msg_die(EXIT_REFUSED,
+		    "several jobs are named '%s'; give an id from pg-status, or add --all",
+		    selection->ambiguous);
+	for (char **operand = opt->selector.operands; *operand != NULL;
+	     operand++)
 		if (selector_pid(*operand) == 1)
-			msg_die(EXIT_REFUSED, "will not stop process 1: the system would end with it");
+			msg_die(EXIT_REFUSED,
+			    "will not stop process 1: the system would end with it");
 	ARRAY_FOREACH(target, &selection->targets)
 		ARRAY_FOREACH(member, &target->members)
 			if (member->proc.pid == 1 || member->proc.kernel)
-				msg_die(EXIT_REFUSED, "will not stop %s (%d): it is %s", member->proc.name,
-				    member->proc.pid, member->proc.kernel ? "a kernel thread" : "process 1");
+				msg_die(EXIT_REFUSED,
+				    "will not stop %s (%d): it is %s",
+				    member->proc.name, member->proc.pid,
+				    member->proc.kernel ? "a kernel thread" :
+							  "process 1");
 }
 
 static int
 targets_destroy(struct targets *targets, const struct options *opt)
 {
-	struct tasks tasks = { calloc(targets->count + 1, sizeof(struct task)), targets->count };
+	struct tasks tasks = { calloc(targets->count + 1, sizeof(struct task)),
+		targets->count };
 	struct insider insider = { 0 };
 	struct respawn respawn = { 0 };
 	int status = 0;
 
-	if (tasks.at == NULL || insider_find(&insider) == -1 || respawn_prepare(&respawn, targets, &opt->selector) == -1)
+	if (tasks.at == NULL || insider_find(&insider) == -1 ||
+	    respawn_prepare(&respawn, targets, &opt->selector) == -1)
 		msg_die(EXIT_FAILED, "cannot prepare: %m");
 	for (size_t i = 0; i < tasks.count; i++) {
 		tasks.at[i].inside = insider_is_in(&insider, &targets->at[i]);

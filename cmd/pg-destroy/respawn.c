@@ -9,7 +9,8 @@
 #define WATCH SECOND
 
 int
-respawn_prepare(struct respawn *respawn, const struct targets *targets, const struct selector *selector)
+respawn_prepare(struct respawn *respawn, const struct targets *targets,
+    const struct selector *selector)
 {
 	struct selector rest = *selector;
 
@@ -21,17 +22,21 @@ respawn_prepare(struct respawn *respawn, const struct targets *targets, const st
 	ARRAY_FOREACH(target, targets) {
 		struct proc parent;
 
-		if (target->members.count > 0 && target->members.at[0].proc.ppid > 1 &&
-		    proc_read(target->members.at[0].proc.ppid, &parent) == 0 && tree_add(&respawn->parents, &parent) == -1)
+		if (target->members.count > 0 &&
+		    target->members.at[0].proc.ppid > 1 &&
+		    proc_read(target->members.at[0].proc.ppid, &parent) == 0 &&
+		    tree_add(&respawn->parents, &parent) == -1)
 			return -1;
 	}
 	ARRAY_FOREACH(parent, &respawn->parents)
-		if (snapshot_children_now(&parent->proc, &respawn->elders) == -1)
+		if (snapshot_children_now(&parent->proc, &respawn->elders) ==
+		    -1)
 			return -1;
 	return 0;
 }
 
-/* Is a parent still reacting to the death, or has it started something since? */
+/* Is a parent still reacting to the death, or has it started something since?
+ */
 static bool
 parents_stir(struct respawn *respawn)
 {
@@ -40,7 +45,9 @@ parents_stir(struct respawn *respawn)
 
 	tree_prune(&respawn->parents);
 	ARRAY_FOREACH(parent, &respawn->parents)
-		stirring |= parent->proc.state == 'R' || parent->proc.state == 'D' || snapshot_children_now(&parent->proc, &children) == -1;
+		stirring |= parent->proc.state == 'R' ||
+		    parent->proc.state == 'D' ||
+		    snapshot_children_now(&parent->proc, &children) == -1;
 	ARRAY_FOREACH(child, &children)
 		stirring |= !pids_has(&respawn->elders, *child);
 	free(children.at);

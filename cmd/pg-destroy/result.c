@@ -6,7 +6,9 @@
 #include "msg.h"
 #include "text.h"
 
-static const char *const scopes[] = { [SCOPE_JOB] = "job", [SCOPE_TREE] = "tree", [SCOPE_FAILED] = "failed" };
+static const char *const scopes[] = {
+	[SCOPE_JOB] = "job", [SCOPE_TREE] = "tree", [SCOPE_FAILED] = "failed"
+};
 
 void
 result_label(const struct target *target, char *label, size_t size)
@@ -14,20 +16,24 @@ result_label(const struct target *target, char *label, size_t size)
 	const char *name = jobs_name(&target->job);
 
 	if (target_is_job(target))
-		snprintf(label, size, "%s (%s)", name != NULL ? name : "job", target->job.record.id);
+		snprintf(label, size, "%s (%s)", name != NULL ? name : "job",
+		    target->job.record.id);
 	else if (target->kind == TARGET_HIDDEN)
 		snprintf(label, size, "the port's holder");
 	else if (target->kind == TARGET_TREE)
-		snprintf(label, size, "%s (%d)", target->members.at[0].proc.name, target->pid);
+		snprintf(label, size, "%s (%d)",
+		    target->members.at[0].proc.name, target->pid);
 	else
-		snprintf(label, size, "%s %d", target_kind_name(target), target->pid);
+		snprintf(label, size, "%s %d", target_kind_name(target),
+		    target->pid);
 }
 
 static void
 entry_open(struct json *json, const struct target *target)
 {
 	json_open(json, NULL, '{');
-	json_string(json, "id", target_is_job(target) ? target->job.record.id : NULL);
+	json_string(
+	    json, "id", target_is_job(target) ? target->job.record.id : NULL);
 	json_string(json, "name", jobs_name(&target->job));
 	json_string(json, "kind", target_kind_name(target));
 	json_positive(json, "pid", target->pid);
@@ -54,9 +60,11 @@ preview_print(const struct target *target)
 	char label[128], safe[4 * sizeof(label)];
 
 	result_label(target, label, sizeof(label));
-	printf("%s: would stop %zu\n", text_escape(safe, sizeof(safe), label), target->members.count);
+	printf("%s: would stop %zu\n", text_escape(safe, sizeof(safe), label),
+	    target->members.count);
 	ARRAY_FOREACH(member, &target->members)
-		printf("%8d %s\n", member->proc.pid, text_escape(safe, sizeof(safe), member->proc.name));
+		printf("%8d %s\n", member->proc.pid,
+		    text_escape(safe, sizeof(safe), member->proc.name));
 }
 
 void
@@ -83,10 +91,12 @@ line_print(const struct task *task, bool quiet)
 {
 	char line[1024], survivors[768], safe[4 * sizeof(line)];
 
-	snprintf(line, sizeof(line), "%s: %d stopped, %d killed; scope %s", task->label,
-	    stop_count(&task->stop), task->stop.killed, scopes[task->scope]);
+	snprintf(line, sizeof(line), "%s: %d stopped, %d killed; scope %s",
+	    task->label, stop_count(&task->stop), task->stop.killed,
+	    scopes[task->scope]);
 	if (task->scope == SCOPE_FAILED)
-		text_append(line, sizeof(line), "; still running: %s", stop_describe(&task->stop, survivors, sizeof(survivors)));
+		text_append(line, sizeof(line), "; still running: %s",
+		    stop_describe(&task->stop, survivors, sizeof(survivors)));
 	if (!quiet)
 		puts(text_escape(safe, sizeof(safe), line));
 	else if (task->scope == SCOPE_FAILED)

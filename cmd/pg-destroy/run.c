@@ -33,13 +33,17 @@ wait_explain(struct task *task, msec_t waited)
 		stop_trace(&task->stop);
 	tree_describe(&task->stop.tree, NULL, names, sizeof(names));
 	if (task->stop.tree.count == 0)
-		msg_log("%s: waiting a few seconds for the guard to exit", task->label);
+		msg_log("%s: waiting a few seconds for the guard to exit",
+		    task->label);
 	else if (task->request.grace == NEVER)
-		msg_log("%s: waiting without limit for %s; -f kills at once", task->label, names);
+		msg_log("%s: waiting without limit for %s; -f kills at once",
+		    task->label, names);
 	else if (left > 0)
-		msg_log("%s: waiting up to %llds more for %s; -f kills at once", task->label, (long long)howmany(left, SECOND), names);
+		msg_log("%s: waiting up to %llds more for %s; -f kills at once",
+		    task->label, (long long)howmany(left, SECOND), names);
 	else
-		msg_log("%s: waiting a few seconds for %s to die", task->label, names);
+		msg_log("%s: waiting a few seconds for %s to die", task->label,
+		    names);
 }
 
 void
@@ -57,7 +61,8 @@ tasks_run(struct tasks *tasks, const struct insider *insider, bool chatty)
 			if (task->stage != STAGE_NEW || holding < room)
 				awaited = task_step(task, insider) ?: awaited;
 			busy += task->stage != STAGE_DONE;
-			holding += task->stage != STAGE_DONE && task->record_fd != -1;
+			holding +=
+			    task->stage != STAGE_DONE && task->record_fd != -1;
 		}
 		if (busy == 0)
 			return;
@@ -66,13 +71,17 @@ tasks_run(struct tasks *tasks, const struct insider *insider, bool chatty)
 
 		if (chatty && now - began > SECOND) {
 			ARRAY_FOREACH(task, tasks)
-				if (task->stage != STAGE_DONE && task->stage != STAGE_NEW)
+				if (task->stage != STAGE_DONE &&
+				    task->stage != STAGE_NEW)
 					wait_explain(task, now - began);
 			chatty = false;
 		}
 
-		/* A tree with no guard must be watched for forks; most come early. */
-		msec_t next = now + MAX(MIN(2 + (now - began) / 4, HANDLE_POLL), MIN(now - looked, 4 * HANDLE_POLL));
+		/* A tree with no guard must be watched for forks; most come
+		 * early. */
+		msec_t next = now +
+		    MAX(MIN(2 + (now - began) / 4, HANDLE_POLL),
+			MIN(now - looked, 4 * HANDLE_POLL));
 
 		if (awaited != NULL)
 			handle_await(awaited, next);

@@ -25,8 +25,12 @@ task_init(struct task *task, struct target *target, const struct options *opt)
 	task->keeper = target->job.keeper;
 	task->front = target->job.front;
 	task->record_fd = -1;
-	task->request.signal = opt->signal != 0 ? opt->signal : own ? target->job.record.signal : SIGTERM;
-	task->request.grace = opt->grace != -1 ? opt->grace : own ? target->job.record.grace : STOP_DEFAULT_GRACE;
+	task->request.signal = opt->signal != 0 ? opt->signal :
+	    own					? target->job.record.signal :
+						  SIGTERM;
+	task->request.grace = opt->grace != -1 ? opt->grace :
+	    own				       ? target->job.record.grace :
+						 STOP_DEFAULT_GRACE;
 	task->stop.tree = target->members;
 	target->members = (struct tree){ 0 };
 }
@@ -39,7 +43,8 @@ task_request(struct proc *keeper, struct request request)
 	if (handle_open(&handle, keeper) == -1)
 		return -1;
 
-	int result = handle_queue(&handle, REQUEST_SIGNAL, request_pack(request));
+	int result =
+	    handle_queue(&handle, REQUEST_SIGNAL, request_pack(request));
 
 	handle_close(&handle);
 	return result;
@@ -84,7 +89,9 @@ guard_look(struct task *task)
 		task->front.pid = 0;
 	if (task->record_fd != -1)
 		record_read(task->record_fd, &task->record);
-	return task->front.pid != 0 ? &task->front : task->keeper.pid != 0 ? &task->keeper : NULL;
+	return task->front.pid != 0 ? &task->front :
+	    task->keeper.pid != 0   ? &task->keeper :
+				      NULL;
 }
 
 /* We hold the record open, so that its last word outlasts the keeper. */
@@ -94,24 +101,29 @@ job_ask(struct task *task)
 	const struct request request = task->request;
 
 	task->record_fd = record_open(task->keeper.pid);
-	if (task->record_fd != -1 && (record_read(task->record_fd, &task->record) == -1 ||
-	    strcmp(task->record.id, task->target->job.record.id) != 0)) {
+	if (task->record_fd != -1 &&
+	    (record_read(task->record_fd, &task->record) == -1 ||
+		strcmp(task->record.id, task->target->job.record.id) != 0)) {
 		close(task->record_fd);
 		task->record_fd = -1;
 		task->record = (struct record){ 0 };
 	}
 
-	bool asked = task->record_fd != -1 && task_request(&task->keeper, request) == 0;
+	bool asked =
+	    task->record_fd != -1 && task_request(&task->keeper, request) == 0;
 
 	guard_signal(task, SIGCONT);
 	task->stage = STAGE_ASKED;
 	task->answer_by = clock_after(REACTION);
-	task->deadline = request.grace == NEVER ? NEVER : clock_after(request.grace + REACTION);
+	task->deadline = request.grace == NEVER ?
+	    NEVER :
+	    clock_after(request.grace + REACTION);
 	if (!asked && task->record.state < RECORD_STOPPING)
 		ladder_begin(task, request.grace);
 }
 
-/* Both guard processes died with the job not proved empty: find what is left. */
+/* Both guard processes died with the job not proved empty: find what is left.
+ */
 static void
 remains_adopt(struct task *task)
 {
@@ -122,8 +134,11 @@ remains_adopt(struct task *task)
 	task->stop.tree.reaper.pid = 0;
 	ARRAY_FOREACH(target, &abandoned)
 		ARRAY_FOREACH(member, &target->members)
-			if (strcmp(target->job.record.id, task->target->job.record.id) == 0 &&
-			    tree_find(&task->stop.tree, member->proc.pid) == NULL && tree_add(&task->stop.tree, &member->proc) == -1)
+			if (strcmp(target->job.record.id,
+				task->target->job.record.id) == 0 &&
+			    tree_find(&task->stop.tree, member->proc.pid) ==
+				NULL &&
+			    tree_add(&task->stop.tree, &member->proc) == -1)
 				result = -1;
 	targets_free(&abandoned);
 	if (result == -1)
@@ -147,17 +162,20 @@ last_member(struct task *task)
 	return tree->count > 0 ? &tree->at[tree->count - 1].proc : NULL;
 }
 
-/* From inside, the keeper's children prove it.  It must have reaped and counted. */
+/* From inside, the keeper's children prove it.  It must have reaped and
+ * counted. */
 static bool
 only_we_remain(struct task *task, const struct insider *insider)
 {
 	const struct record before = task->record;
 	bool was_last = task->was_last;
 
-	task->was_last = stop_trace(&task->stop) == 0 && insider_is_last(insider, &task->stop.tree);
+	task->was_last = stop_trace(&task->stop) == 0 &&
+	    insider_is_last(insider, &task->stop.tree);
 	guard_look(task);
 	return was_last && task->was_last && task->keeper.pid != 0 &&
-	    before.state >= RECORD_STOPPING && before.killed == task->record.killed;
+	    before.state >= RECORD_STOPPING &&
+	    before.killed == task->record.killed;
 }
 
 static struct proc *
@@ -172,9 +190,11 @@ asked_step(struct task *task, const struct insider *insider)
 
 	if (guard == NULL || task->record.state == RECORD_EMPTY)
 		dismiss_begin(task);
-	else if (task->record.state == RECORD_FAILED || clock_passed(task->deadline))
+	else if (task->record.state == RECORD_FAILED ||
+	    clock_passed(task->deadline))
 		ladder_begin(task, 0);
-	else if (task->record.state < RECORD_STOPPING && clock_passed(task->answer_by))
+	else if (task->record.state < RECORD_STOPPING &&
+	    clock_passed(task->answer_by))
 		ladder_begin(task, task->request.grace);
 	return task->inside ? NULL : guard;
 }
@@ -189,8 +209,9 @@ ladder_step(struct task *task, const struct insider *insider)
 		stop->killed += stop_sweep(stop);
 
 	/* A member's last act may be to fork, so emptiness is seen twice. */
-	bool empty = stop_trace(stop) == 0 && insider_is_last(insider, &stop->tree) &&
-	    stop_trace(stop) == 0 && insider_is_last(insider, &stop->tree);
+	bool empty = stop_trace(stop) == 0 &&
+	    insider_is_last(insider, &stop->tree) && stop_trace(stop) == 0 &&
+	    insider_is_last(insider, &stop->tree);
 
 	if (empty && stop->tree.reaper.pid != 0 && !task->inside)
 		dismiss_begin(task);

@@ -15,7 +15,8 @@
 static void
 patience_set(int fd, int option, msec_t duration)
 {
-	const struct timeval limit = { duration / SECOND, duration % SECOND * 1000 };
+	const struct timeval limit = { duration / SECOND,
+		duration % SECOND * 1000 };
 
 	if (setsockopt(fd, SOL_SOCKET, option, &limit, sizeof(limit)) == -1)
 		msg_die(EXIT_FAILED, "cannot set a time limit: %m");
@@ -29,14 +30,18 @@ request_make(const struct options *opt, char request[REQUEST_MAX])
 	char here[PATH_MAX] = "";
 
 	if (file == NULL) {
-		snprintf(request, REQUEST_MAX, "%s\n", opt->role == ROLE_SWAP ? "swap" : "query");
+		snprintf(request, REQUEST_MAX, "%s\n",
+		    opt->role == ROLE_SWAP ? "swap" : "query");
 		return;
 	}
 	if (file[0] != '/' && getcwd(here, sizeof(here)) == NULL)
 		msg_die(EXIT_FAILED, "cannot find the working directory: %m");
-	if (file[0] == '\0' || strpbrk(file, "\r\n") != NULL || strpbrk(here, "\r\n") != NULL ||
-	    snprintf(request, REQUEST_MAX, "swap %s%s%s\n", here, file[0] != '/' ? "/" : "", file) >= REQUEST_MAX)
-		msg_die(EXIT_MISUSE, "PROGRAM must be a path of 1 to 4089 bytes, on one line");
+	if (file[0] == '\0' || strpbrk(file, "\r\n") != NULL ||
+	    strpbrk(here, "\r\n") != NULL ||
+	    snprintf(request, REQUEST_MAX, "swap %s%s%s\n", here,
+		file[0] != '/' ? "/" : "", file) >= REQUEST_MAX)
+		msg_die(EXIT_MISUSE,
+		    "PROGRAM must be a path of 1 to 4089 bytes, on one line");
 }
 
 static int
@@ -48,11 +53,15 @@ resident_connect(const struct options *opt)
 		msg_die(EXIT_FAILED, "cannot make a socket: %m");
 	patience_set(fd, SO_SNDTIMEO, REQUEST_TIME);
 	patience_set(fd, SO_RCVTIMEO, REQUEST_TIME);
-	if (connect(fd, &opt->control_address.any, opt->control_address.length) == 0)
+	if (connect(fd, &opt->control_address.any,
+		opt->control_address.length) == 0)
 		return fd;
 	if (errno == ENOENT || errno == ECONNREFUSED || errno == ENOTDIR)
-		msg_die(EXIT_NO_MATCH, "no pg-handoff listens at '%s'; start one with that -S", opt->control);
-	msg_die(errno == EACCES ? EXIT_REFUSED : EXIT_FAILED, "cannot connect to '%s': %m", opt->control);
+		msg_die(EXIT_NO_MATCH,
+		    "no pg-handoff listens at '%s'; start one with that -S",
+		    opt->control);
+	msg_die(errno == EACCES ? EXIT_REFUSED : EXIT_FAILED,
+	    "cannot connect to '%s': %m", opt->control);
 }
 
 static void
@@ -61,9 +70,11 @@ phase_show(int fd, const char *news)
 	char *name, safe[64];
 	const long limit = strtol(news, &name, 10);
 
-	patience_set(fd, SO_RCVTIMEO, limit < 0 || limit >= INT_MAX ? 0 : limit + REQUEST_TIME);
+	patience_set(fd, SO_RCVTIMEO,
+	    limit < 0 || limit >= INT_MAX ? 0 : limit + REQUEST_TIME);
 	if (isatty(STDERR_FILENO))
-		fprintf(stderr, "%s...\n", text_escape(safe, sizeof(safe), name + (name[0] == ' ')));
+		fprintf(stderr, "%s...\n",
+		    text_escape(safe, sizeof(safe), name + (name[0] == ' ')));
 }
 
 /* Returns the status, or -1 if the answer broke off. */
@@ -104,15 +115,21 @@ client_run(const struct options *opt)
 
 	FILE *in = fdopen(resident_connect(opt), "r");
 
-	/* If it has turned us away already, its answer is still there to read. */
-	if (in == NULL || (send(fileno(in), request, strlen(request), MSG_NOSIGNAL) == -1 && errno != EPIPE))
+	/* If it has turned us away already, its answer is still there to read.
+	 */
+	if (in == NULL ||
+	    (send(fileno(in), request, strlen(request), MSG_NOSIGNAL) == -1 &&
+		errno != EPIPE))
 		msg_die(EXIT_FAILED, "cannot send the request: %m");
 
 	const int status = answer_read(in, opt);
 
 	if (status == -1)
-		msg_warn("the pg-handoff at '%s' %s; --query shows how things stand", opt->control,
-		    errno == EAGAIN ? "does not answer" : "hung up before it answered");
+		msg_warn(
+		    "the pg-handoff at '%s' %s; --query shows how things stand",
+		    opt->control,
+		    errno == EAGAIN ? "does not answer" :
+				      "hung up before it answered");
 	fclose(in);
 	return cli_flush() == -1 || status == -1 ? EXIT_FAILED : status;
 }

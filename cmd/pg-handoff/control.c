@@ -1,4 +1,5 @@
-/* The control socket.  A client sends one line: "query", or "swap [PROGRAM]". */
+/* The control socket.  A client sends one line: "query", or "swap [PROGRAM]".
+ */
 #include <sys/param.h>
 
 #include <errno.h>
@@ -19,16 +20,19 @@ int
 control_open(struct handoff *h)
 {
 	struct control *control = &h->control;
-	const long spare = sysconf(_SC_OPEN_MAX) - FD_RESERVE - (long)h->sockets.slots.count;
+	const long spare =
+	    sysconf(_SC_OPEN_MAX) - FD_RESERVE - (long)h->sockets.slots.count;
 
 	if (h->opt.control == NULL)
 		return 0;
 	control->room = (size_t)MIN(MAX(spare / 2, 1), CLIENTS_MAX);
 	control->slot.address = h->opt.control_address;
 	/* Another user must be able to connect for us to see who it is. */
-	if (slot_bind(&control->slot, h->opt.users.count > 0 ? 0666 : 0600, INT_MAX) == 0)
+	if (slot_bind(&control->slot, h->opt.users.count > 0 ? 0666 : 0600,
+		INT_MAX) == 0)
 		return 0;
-	msg_warn("cannot take requests at '%s': %s", h->opt.control, control->slot.problem);
+	msg_warn("cannot take requests at '%s': %s", h->opt.control,
+	    control->slot.problem);
 	return -1;
 }
 
@@ -56,15 +60,18 @@ control_close(struct control *control)
 }
 
 size_t
-control_poll(const struct control *control, struct pollfd *fds, msec_t *deadline)
+control_poll(
+    const struct control *control, struct pollfd *fds, msec_t *deadline)
 {
-	const bool paused = control->pause != 0 && !clock_passed(control->retry_at);
+	const bool paused =
+	    control->pause != 0 && !clock_passed(control->retry_at);
 
 	fds[0] = (struct pollfd){ paused ? -1 : control->slot.fd, POLLIN, 0 };
 	if (paused)
 		*deadline = MIN(*deadline, control->retry_at);
 	for (size_t i = 0; i < control->count; i++) {
-		fds[1 + i] = (struct pollfd){ control->clients[i]->reader.fd, POLLIN, 0 };
+		fds[1 + i] = (struct pollfd){ control->clients[i]->reader.fd,
+			POLLIN, 0 };
 		*deadline = MIN(*deadline, control->clients[i]->deadline);
 	}
 	return 1 + control->count;
@@ -76,13 +83,15 @@ swap_serve(struct handoff *h, struct reader *client, const char *file)
 	struct pollfd peer = { .fd = client->fd };
 	char real[PATH_MAX], why[REASON_SIZE];
 
-	/* It gave up before we read the request, and believes that nothing happened. */
+	/* It gave up before we read the request, and believes that nothing
+	 * happened. */
 	if (poll(&peer, 1, 0) == 1)
 		return;
 	if (file != NULL && !program_allowed(&h->opt, file, real, why))
 		reply_outcome(h, client->fd, OUTCOME_REFUSED, why);
 	else if (!swap_is_idle(h))
-		reply_outcome(h, client->fd, OUTCOME_BUSY, "another start or swap is under way; try again when --query says serving");
+		reply_outcome(h, client->fd, OUTCOME_BUSY,
+		    "another start or swap is under way; try again when --query says serving");
 	else {
 		h->control.waiter = client->fd;
 		client->fd = -1;
@@ -111,7 +120,8 @@ client_read(struct handoff *h, struct reader *client)
 
 	if (result == LINE_NONE)
 		return;
-	switch (result == LINE_WHOLE ? control_parse(line, &file) : ROLE_RESIDENT) {
+	switch (
+	    result == LINE_WHOLE ? control_parse(line, &file) : ROLE_RESIDENT) {
 	case ROLE_SWAP:
 		swap_serve(h, client, file);
 		break;
@@ -162,12 +172,16 @@ static void
 client_accept(struct handoff *h)
 {
 	struct control *control = &h->control;
-	const int fd = accept4(control->slot.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	const int fd =
+	    accept4(control->slot.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 	if (fd == -1) {
-		/* The listener stays readable through a shortage: do not spin on it. */
-		if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
-			control->pause = MIN(MAX(2 * control->pause, PAUSE_FIRST), SECOND);
+		/* The listener stays readable through a shortage: do not spin
+		 * on it. */
+		if (errno != EAGAIN && errno != EINTR &&
+		    errno != ECONNABORTED) {
+			control->pause =
+			    MIN(MAX(2 * control->pause, PAUSE_FIRST), SECOND);
 			control->retry_at = clock_after(control->pause);
 		}
 		return;
@@ -176,7 +190,8 @@ client_accept(struct handoff *h)
 	if (peer_is_allowed(&h->opt, fd))
 		client_admit(h, fd);
 	else {
-		reply_outcome(NULL, fd, OUTCOME_REFUSED, "this user may not make requests; see --allow-uid");
+		reply_outcome(NULL, fd, OUTCOME_REFUSED,
+		    "this user may not make requests; see --allow-uid");
 		close(fd);
 	}
 }

@@ -9,8 +9,13 @@
 
 #define LIVENESS (10 * SECOND)
 
-static const char *const words[] = { [WORD_NONE] = "", [WORD_HELLO] = "hello", [WORD_DRAINED] = "drained",
-	[WORD_SEALED] = "sealed", [WORD_READY] = "ready", [WORD_RESUMED] = "resumed", [WORD_ALIVE] = "alive" };
+static const char *const words[] = { [WORD_NONE] = "",
+	[WORD_HELLO] = "hello",
+	[WORD_DRAINED] = "drained",
+	[WORD_SEALED] = "sealed",
+	[WORD_READY] = "ready",
+	[WORD_RESUMED] = "resumed",
+	[WORD_ALIVE] = "alive" };
 
 enum word
 coop_parse(const char *line)
@@ -31,7 +36,8 @@ coop_expect(struct generation *generation, enum word word)
 	generation->heard = clock_now();
 }
 
-/* A few bytes always fit, unless the peer is gone or has long stopped reading. */
+/* A few bytes always fit, unless the peer is gone or has long stopped reading.
+ */
 void
 coop_say(struct generation *generation, const char *word, enum word answer)
 {
@@ -39,7 +45,8 @@ coop_say(struct generation *generation, const char *word, enum word answer)
 	const int length = snprintf(line, sizeof(line), "%s\n", word);
 
 	coop_expect(generation, answer);
-	if (send(generation->channel.fd, line, (size_t)length, MSG_NOSIGNAL) != length)
+	if (send(generation->channel.fd, line, (size_t)length, MSG_NOSIGNAL) !=
+	    length)
 		reader_close(&generation->channel);
 }
 
@@ -51,8 +58,10 @@ coop_read(struct generation *generation)
 	enum line result;
 
 	reader_fill(&generation->channel);
-	while ((result = reader_next(&generation->channel, line)) != LINE_NONE) {
-		const enum word word = result == LINE_WHOLE ? coop_parse(line) : WORD_NONE;
+	while (
+	    (result = reader_next(&generation->channel, line)) != LINE_NONE) {
+		const enum word word =
+		    result == LINE_WHOLE ? coop_parse(line) : WORD_NONE;
 
 		if (word != WORD_NONE)
 			generation->heard = clock_now();
@@ -74,11 +83,13 @@ coop_deadline(const struct generation *generation)
 }
 
 bool
-coop_overdue(const struct generation *generation, msec_t deadline, char *why, size_t size)
+coop_overdue(const struct generation *generation, msec_t deadline, char *why,
+    size_t size)
 {
 	const bool silent = clock_passed(coop_deadline(generation));
 
-	snprintf(why, size, "generation %u did not say %s%s", generation->number, words[generation->awaited],
+	snprintf(why, size, "generation %u did not say %s%s",
+	    generation->number, words[generation->awaited],
 	    silent ? ", nor alive, for 10s" : " in time");
 	return silent || clock_passed(deadline);
 }

@@ -1,4 +1,5 @@
-/* A generation from its start to its end: finding it, stopping it, reaping it. */
+/* A generation from its start to its end: finding it, stopping it, reaping it.
+ */
 #include <sys/param.h>
 #include <sys/wait.h>
 
@@ -23,7 +24,8 @@ generation_find_job(struct generation *generation)
 {
 	struct proc front;
 
-	if (generation->job.record.command == 0 && !generation->ended && proc_read(generation->pid, &front) == 0 &&
+	if (generation->job.record.command == 0 && !generation->ended &&
+	    proc_read(generation->pid, &front) == 0 &&
 	    !jobs_of_guard(&front, &generation->job))
 		generation->job = (struct job){ 0 };
 	return generation->job.record.command != 0;
@@ -33,19 +35,23 @@ generation_find_job(struct generation *generation)
 bool
 generation_command(struct generation *generation, struct proc *command)
 {
-	return !generation->ended && generation_find_job(generation) && proc_read(generation->job.record.command, command) == 0 &&
-	    (command->ppid == generation->job.keeper.pid || command->state == PROC_UNKNOWN);
+	return !generation->ended && generation_find_job(generation) &&
+	    proc_read(generation->job.record.command, command) == 0 &&
+	    (command->ppid == generation->job.keeper.pid ||
+		command->state == PROC_UNKNOWN);
 }
 
 bool
 generation_is_wrapper(struct generation *generation)
 {
-	static const char *const shells[] = { "sh", "ash", "dash", "bash", "ksh", "mksh", "zsh", "fish" };
+	static const char *const shells[] = { "sh", "ash", "dash", "bash",
+		"ksh", "mksh", "zsh", "fish" };
 	struct pids children = { 0 };
 	struct proc command;
 	char path[PATH_MAX];
 
-	if (!generation_command(generation, &command) || procfs_link(command.pid, "exe", path, sizeof(path)) == -1)
+	if (!generation_command(generation, &command) ||
+	    procfs_link(command.pid, "exe", path, sizeof(path)) == -1)
 		return false;
 	for (size_t i = 0; i < LENGTH(shells); i++)
 		if (strcmp(basename(path), shells[i]) == 0)
@@ -55,26 +61,34 @@ generation_is_wrapper(struct generation *generation)
 }
 
 void
-generation_describe_end(const struct generation *generation, char *text, size_t size)
+generation_describe_end(
+    const struct generation *generation, char *text, size_t size)
 {
 	const int status = generation->status;
 	char name[SIG_NAME_SIZE];
 
 	if (!generation->ended)
-		snprintf(text, size, "generation %u failed, and cannot be killed", generation->number);
+		snprintf(text, size,
+		    "generation %u failed, and cannot be killed",
+		    generation->number);
 	else if (WIFSIGNALED(status))
-		snprintf(text, size, "generation %u was killed by %s", generation->number, sig_name(WTERMSIG(status), name));
+		snprintf(text, size, "generation %u was killed by %s",
+		    generation->number, sig_name(WTERMSIG(status), name));
 	else if (WEXITSTATUS(status) == EXIT_LEAK)
-		snprintf(text, size, "generation %u exited and left a daemon; the server must stay in the foreground", generation->number);
+		snprintf(text, size,
+		    "generation %u exited and left a daemon; the server must stay in the foreground",
+		    generation->number);
 	else
-		snprintf(text, size, "generation %u exited with status %d", generation->number, WEXITSTATUS(status));
+		snprintf(text, size, "generation %u exited with status %d",
+		    generation->number, WEXITSTATUS(status));
 }
 
 void
 generation_retire(struct generation *generation, msec_t after)
 {
 	if (!generation->stopping)
-		generation->stop_at = MIN(generation->stop_at, clock_after(after));
+		generation->stop_at =
+		    MIN(generation->stop_at, clock_after(after));
 	fd_close(generation->notify_fd);
 	generation->notify_fd = -1;
 }
@@ -87,7 +101,8 @@ generation_free(struct generation *generation)
 	free(generation);
 }
 
-/* The front is our unreaped child.  Either guard process may have been stopped. */
+/* The front is our unreaped child.  Either guard process may have been stopped.
+ */
 static void
 guard_signal(struct generation *generation, int signo)
 {
@@ -115,8 +130,11 @@ orphans_remain(const struct generation *generation, const struct pids *children)
 		if (getsid(*pid) != generation->pid)
 			continue;
 		remain = true;
-		if (proc_read(*pid, &orphan) == 0 && orphan.state != PROC_UNKNOWN)
-			kill(*pid, record_keeper_id(orphan.name) != NULL ? SIGCONT : SIGKILL);
+		if (proc_read(*pid, &orphan) == 0 &&
+		    orphan.state != PROC_UNKNOWN)
+			kill(*pid,
+			    record_keeper_id(orphan.name) != NULL ? SIGCONT :
+								    SIGKILL);
 	}
 	return remain;
 }
@@ -131,7 +149,8 @@ ends_confirm(struct handoff *h)
 
 	h->confirm_at = listed ? NEVER : clock_after(HANDLE_POLL);
 	TAILQ_FOREACH(generation, &h->generations, link)
-		if (listed && generation->ended && !generation->gone && !orphans_remain(generation, &children)) {
+		if (listed && generation->ended && !generation->gone &&
+		    !orphans_remain(generation, &children)) {
 			generation->gone = true;
 			held_repair(h);
 		}
@@ -145,7 +164,8 @@ generations_reap(struct handoff *h)
 	int status;
 	pid_t pid;
 
-	while ((pid = waitpid(-1, &status, WNOHANG)) > 0 || (pid == -1 && errno != ECHILD)) {
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0 ||
+	    (pid == -1 && errno != ECHILD)) {
 		if (pid == h->probe)
 			ready_probe_ended(h, status);
 		TAILQ_FOREACH(generation, &h->generations, link)
@@ -164,7 +184,8 @@ generations_tick(struct handoff *h)
 	msec_t next = h->confirm_at;
 
 	TAILQ_FOREACH_SAFE(generation, &h->generations, link, later) {
-		if (generation->gone && generation != h->incumbent && generation != h->successor) {
+		if (generation->gone && generation != h->incumbent &&
+		    generation != h->successor) {
 			TAILQ_REMOVE(&h->generations, generation, link);
 			generation_free(generation);
 			continue;
@@ -173,7 +194,9 @@ generations_tick(struct handoff *h)
 			guard_signal(generation, SIGTERM);
 			generation->stopping = true;
 			generation->stop_at = NEVER;
-			generation->kill_at = h->opt.grace == NEVER ? NEVER : clock_after(h->opt.grace + WEDGED);
+			generation->kill_at = h->opt.grace == NEVER ?
+			    NEVER :
+			    clock_after(h->opt.grace + WEDGED);
 		} else if (clock_passed(generation->kill_at)) {
 			guard_signal(generation, SIGKILL);
 			generation->kill_at = NEVER;

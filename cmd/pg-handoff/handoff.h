@@ -63,22 +63,30 @@ struct release {
 	char real[PATH_MAX];
 };
 
-enum word { WORD_NONE, WORD_HELLO, WORD_DRAINED, WORD_SEALED, WORD_READY, WORD_RESUMED, WORD_ALIVE };
+enum word {
+	WORD_NONE,
+	WORD_HELLO,
+	WORD_DRAINED,
+	WORD_SEALED,
+	WORD_READY,
+	WORD_RESUMED,
+	WORD_ALIVE
+};
 
 struct generation {
 	TAILQ_ENTRY(generation) link;
 	unsigned number;
-	pid_t pid; /* its guard's, and so its session's */
+	pid_t pid;	/* its guard's, and so its session's */
 	struct job job; /* once the keeper has been seen */
 	msec_t started, stop_at, kill_at;
-	int status; /* as from wait(2) */
+	int status;    /* as from wait(2) */
 	bool stopping; /* the guard has been told */
-	bool ended; /* the guard has been reaped */
-	bool gone; /* and nothing of the job is left */
+	bool ended;    /* the guard has been reaped */
+	bool gone;     /* and nothing of the job is left */
 
 	int notify_fd;
 	struct reader channel; /* PG_CONTROL_FD, or --ready fd:N */
-	bool notified; /* it has said READY=1 */
+	bool notified;	       /* it has said READY=1 */
 	bool signalled; /* it has given the sign that --ready waits for */
 	int blind_looks;
 	enum word awaited; /* WORD_NONE once it has been said */
@@ -125,9 +133,9 @@ struct attempt {
 	struct program program;
 	struct release release;
 	bool had_incumbent;
-	bool must_notify; /* as the incumbent did */
-	bool paused; /* the incumbent has been told to drain */
-	char reason[REASON_SIZE]; /* why the swap failed */
+	bool must_notify;	   /* as the incumbent did */
+	bool paused;		   /* the incumbent has been told to drain */
+	char reason[REASON_SIZE];  /* why the swap failed */
 	char trouble[REASON_SIZE]; /* why this attempt did */
 };
 
@@ -137,7 +145,7 @@ struct handoff {
 	struct control control;
 	pid_t pid;
 	char guard[PATH_MAX];
-	struct program program; /* what the next generation runs */
+	struct program program;	 /* what the next generation runs */
 	struct release previous; /* what the last one to serve ran */
 	int signal_fd, pidfile_fd;
 
@@ -145,8 +153,8 @@ struct handoff {
 	struct generation *incumbent, *successor;
 	unsigned started;
 	msec_t confirm_at; /* when to try again to list our children */
-	pid_t probe; /* of --ready exec:, while one runs */
-	unsigned probed; /* the generation that it is for */
+	pid_t probe;	   /* of --ready exec:, while one runs */
+	unsigned probed;   /* the generation that it is for */
 
 	enum state state;
 	msec_t entered, deadline, look_at, backoff;
@@ -155,7 +163,13 @@ struct handoff {
 	int status; /* to exit with, as from wait(2) */
 };
 
-enum outcome { OUTCOME_COMMITTED, OUTCOME_ROLLED_BACK, OUTCOME_FAILED, OUTCOME_REFUSED, OUTCOME_BUSY };
+enum outcome {
+	OUTCOME_COMMITTED,
+	OUTCOME_ROLLED_BACK,
+	OUTCOME_FAILED,
+	OUTCOME_REFUSED,
+	OUTCOME_BUSY
+};
 
 void options_parse(struct options *, int argc, char *argv[]);
 int client_run(const struct options *);
@@ -175,9 +189,11 @@ const char *swap_phase(const struct handoff *);
 void program_init(struct handoff *);
 
 /* Returns 0, or the status that says why it cannot be run. */
-int program_resolve(const struct program *, struct release *, char why[REASON_SIZE]);
+int program_resolve(
+    const struct program *, struct release *, char why[REASON_SIZE]);
 struct program program_again(const struct release *);
-bool program_allowed(const struct options *, const char *file, char real[PATH_MAX], char why[REASON_SIZE]);
+bool program_allowed(const struct options *, const char *file,
+    char real[PATH_MAX], char why[REASON_SIZE]);
 
 struct generation *spawn_generation(struct handoff *);
 pid_t spawn_probe(struct handoff *);
@@ -186,7 +202,8 @@ void generation_retire(struct generation *, msec_t after);
 bool generation_find_job(struct generation *);
 bool generation_command(struct generation *, struct proc *);
 bool generation_is_wrapper(struct generation *);
-void generation_describe_end(const struct generation *, char *text, size_t size);
+void generation_describe_end(
+    const struct generation *, char *text, size_t size);
 void generation_free(struct generation *);
 void generations_reap(struct handoff *);
 
@@ -214,7 +231,8 @@ void coop_read(struct generation *);
 enum word coop_parse(const char *line);
 msec_t coop_deadline(const struct generation *);
 bool coop_is_lost(const struct generation *);
-bool coop_overdue(const struct generation *, msec_t deadline, char *why, size_t size);
+bool coop_overdue(
+    const struct generation *, msec_t deadline, char *why, size_t size);
 
 void reader_fill(struct reader *);
 void reader_close(struct reader *);
@@ -227,8 +245,12 @@ void control_serve(struct handoff *, const struct pollfd *);
 enum role control_parse(const char *line, const char **file);
 
 void reply_phase(const struct handoff *);
-void reply_outcome(const struct handoff *, int fd, enum outcome, const char *reason);
+void reply_outcome(
+    const struct handoff *, int fd, enum outcome, const char *reason);
 void reply_query(const struct handoff *, int fd);
+
+int pidlock_create(struct handoff *);
+void pidlock_delete(const struct handoff *);
 
 void held_repair(const struct handoff *);
 bool held_lock_is_free(const char *path);

@@ -16,7 +16,8 @@ enum { OWN_FDS = 5 };
 static void
 signals_fill(sigset_t *set)
 {
-	static const int taken[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ };
+	static const int taken[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM,
+		SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ };
 
 	sigemptyset(set);
 	for (size_t i = 0; i < LENGTH(taken); i++)
@@ -30,11 +31,13 @@ loop_block_signals(void)
 	sigset_t set;
 
 	signals_fill(&set);
-	if (signal(SIGCHLD, SIG_DFL) == SIG_ERR || sigprocmask(SIG_BLOCK, &set, NULL) == -1)
+	if (signal(SIGCHLD, SIG_DFL) == SIG_ERR ||
+	    sigprocmask(SIG_BLOCK, &set, NULL) == -1)
 		msg_die(EXIT_WRAPPER, "cannot take signals: %m");
 }
 
-/* As a subreaper we get the keeper of a guard that is killed, and see it end. */
+/* As a subreaper we get the keeper of a guard that is killed, and see it end.
+ */
 int
 loop_prepare(struct handoff *h)
 {
@@ -43,7 +46,9 @@ loop_prepare(struct handoff *h)
 	h->pid = getpid();
 	h->confirm_at = NEVER;
 	signals_fill(&set);
-	if ((h->signal_fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC)) != -1 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0)
+	if ((h->signal_fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC)) !=
+		-1 &&
+	    prctl(PR_SET_CHILD_SUBREAPER, 1) == 0)
 		return 0;
 	msg_warn("cannot watch child processes: %m");
 	return -1;
@@ -80,12 +85,17 @@ signals_read(struct handoff *h)
 static void
 generation_poll(const struct generation *generation, struct pollfd fds[2])
 {
-	fds[0] = (struct pollfd){ generation != NULL ? generation->notify_fd : -1, POLLIN, 0 };
-	fds[1] = (struct pollfd){ generation != NULL ? generation->channel.fd : -1, POLLIN, 0 };
+	fds[0] =
+	    (struct pollfd){ generation != NULL ? generation->notify_fd : -1,
+		    POLLIN, 0 };
+	fds[1] =
+	    (struct pollfd){ generation != NULL ? generation->channel.fd : -1,
+		    POLLIN, 0 };
 }
 
 static void
-generation_read(const struct handoff *h, struct generation *generation, const struct pollfd fds[2])
+generation_read(const struct handoff *h, struct generation *generation,
+    const struct pollfd fds[2])
 {
 	if (fds[0].revents != 0)
 		notify_read(generation);
@@ -101,12 +111,14 @@ loop_run(struct handoff *h)
 	swap_start(h);
 	for (swap_step(h); h->state != STATE_DONE; swap_step(h)) {
 		msec_t deadline = generations_tick(h);
-		size_t clients = control_poll(&h->control, fds + OWN_FDS, &deadline);
+		size_t clients =
+		    control_poll(&h->control, fds + OWN_FDS, &deadline);
 
 		fds[0] = (struct pollfd){ h->signal_fd, POLLIN, 0 };
 		generation_poll(h->incumbent, fds + 1);
 		generation_poll(h->successor, fds + 3);
-		if (poll(fds, OWN_FDS + clients, clock_timeout(MIN(deadline, swap_deadline(h)))) == -1) {
+		if (poll(fds, OWN_FDS + clients,
+			clock_timeout(MIN(deadline, swap_deadline(h)))) == -1) {
 			clock_sleep(clock_after(10));
 			fds[0].revents = POLLIN; /* so that TERM still works */
 		}

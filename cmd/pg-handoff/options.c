@@ -8,17 +8,33 @@
 #include "handoff.h"
 #include "parse.h"
 
-enum { READY = CLI_LONG, READY_TIMEOUT, SETTLE, EXCLUSIVE, COOPERATIVE, LOCK, RESPAWN, ALLOW, ALLOW_UID, PIDFILE, SWAP, QUERY };
+enum {
+	READY = CLI_LONG,
+	READY_TIMEOUT,
+	SETTLE,
+	EXCLUSIVE,
+	COOPERATIVE,
+	LOCK,
+	RESPAWN,
+	ALLOW,
+	ALLOW_UID,
+	PIDFILE,
+	SWAP,
+	QUERY
+};
 
 static const struct cli_option table[] = {
 	{ 'S', "control", "PATH", "the socket for --swap and --query" },
-	{ READY, "ready", "MODE", "auto, notify, fd:N, exec:STRING or delay:D" },
-	{ READY_TIMEOUT, "ready-timeout", "D", "roll back if not ready after D (30s)" },
+	{ READY, "ready", "MODE",
+	    "auto, notify, fd:N, exec:STRING or delay:D" },
+	{ READY_TIMEOUT, "ready-timeout", "D",
+	    "roll back if not ready after D (30s)" },
 	{ SETTLE, "settle", "D", "keep the old generation D longer (500ms)" },
 	{ 's', "signal", "SIG", "what drains a generation (TERM)" },
 	{ 'g', "grace", "D", "from that signal to KILL (30s)" },
 	{ EXCLUSIVE, "exclusive", NULL, "never two generations at once" },
-	{ COOPERATIVE, "cooperative", NULL, "never two writers; see the manual" },
+	{ COOPERATIVE, "cooperative", NULL,
+	    "never two writers; see the manual" },
 	{ LOCK, "lock", "FILE", "with either: wait until this flock is free" },
 	{ RESPAWN, "respawn", NULL, "restart a server that dies" },
 	{ ALLOW, "allow", "PATTERN", "programs that a request may name" },
@@ -32,10 +48,11 @@ static const struct cli_option table[] = {
 
 static struct cli cli = {
 	.name = "pg-handoff",
-	.usage = "Usage: pg-handoff [options] [--] COMMAND [ARG...]\n"
-		 "       pg-handoff -S PATH --swap [-J] [PROGRAM]\n"
-		 "       pg-handoff -S PATH --query [-J]\n"
-		 "Replace a running server without refusing a connection, or roll back.\n",
+	.usage =
+	    "Usage: pg-handoff [options] [--] COMMAND [ARG...]\n"
+	    "       pg-handoff -S PATH --swap [-J] [PROGRAM]\n"
+	    "       pg-handoff -S PATH --query [-J]\n"
+	    "Replace a running server without refusing a connection, or roll back.\n",
 	.tables = { table, socket_options },
 	.examples = "  pg-handoff -S ctl -l 8080 gunicorn app:app &\n"
 		    "  pg-handoff -S ctl --swap\n",
@@ -46,7 +63,9 @@ static struct cli cli = {
 static const char *
 after(const char *prefix)
 {
-	return strncasecmp(optarg, prefix, strlen(prefix)) == 0 ? optarg + strlen(prefix) : "";
+	return strncasecmp(optarg, prefix, strlen(prefix)) == 0 ?
+	    optarg + strlen(prefix) :
+	    "";
 }
 
 static enum readiness
@@ -64,9 +83,11 @@ readiness_parse(struct options *opt)
 	}
 	if ((opt->ready_script = after("exec:"))[0] != '\0')
 		return READY_EXEC;
-	if (parse_duration(after("delay:"), &opt->ready_delay) == 0 && opt->ready_delay != NEVER)
+	if (parse_duration(after("delay:"), &opt->ready_delay) == 0 &&
+	    opt->ready_delay != NEVER)
 		return READY_DELAY;
-	cli_reject("auto, notify, fd:N (above the sockets), exec:STRING or delay:D");
+	cli_reject(
+	    "auto, notify, fd:N (above the sockets), exec:STRING or delay:D");
 }
 
 static void
@@ -104,12 +125,14 @@ resident_take(struct options *opt, int key)
 		break;
 	case ALLOW:
 		if (optarg[0] != '/')
-			cli_reject("a pattern for a real path, which begins with /");
+			cli_reject(
+			    "a pattern for a real path, which begins with /");
 		if (ARRAY_PUSH(&opt->allowed, optarg) == -1)
 			cli_misuse("cannot take --allow: %m");
 		break;
 	case ALLOW_UID:
-		if (ARRAY_PUSH(&opt->users, (uid_t)cli_number(0, (uid_t)-2)) == -1)
+		if (ARRAY_PUSH(&opt->users, (uid_t)cli_number(0, (uid_t)-2)) ==
+		    -1)
 			cli_misuse("cannot take --allow-uid: %m");
 		break;
 	case PIDFILE:
@@ -124,7 +147,8 @@ static void
 resident_check(const struct options *opt)
 {
 	if (opt->command[0] == NULL)
-		cli_misuse("no command; give one, or --swap or --query, or try --help");
+		cli_misuse(
+		    "no command; give one, or --swap or --query, or try --help");
 	if (opt->json)
 		cli_misuse("--json goes with --swap or --query");
 	if (opt->exclusive && opt->cooperative)
@@ -132,13 +156,19 @@ resident_check(const struct options *opt)
 	if (opt->lock != NULL && !opt->exclusive && !opt->cooperative)
 		cli_misuse("--lock needs --exclusive or --cooperative");
 	if (opt->cooperative && opt->readiness != READY_AUTO)
-		cli_misuse("--ready does not go with --cooperative, whose server says ready itself");
-	if (opt->readiness == READY_DELAY && opt->ready_delay >= opt->ready_timeout)
-		cli_misuse("--ready delay: must be shorter than --ready-timeout");
-	if (opt->readiness == READY_FD && opt->ready_fd >= sysconf(_SC_OPEN_MAX))
-		cli_misuse("--ready fd:%d is past the limit on descriptors", opt->ready_fd);
+		cli_misuse(
+		    "--ready does not go with --cooperative, whose server says ready itself");
+	if (opt->readiness == READY_DELAY &&
+	    opt->ready_delay >= opt->ready_timeout)
+		cli_misuse(
+		    "--ready delay: must be shorter than --ready-timeout");
+	if (opt->readiness == READY_FD &&
+	    opt->ready_fd >= sysconf(_SC_OPEN_MAX))
+		cli_misuse("--ready fd:%d is past the limit on descriptors",
+		    opt->ready_fd);
 	if (opt->control == NULL && opt->allowed.count + opt->users.count > 0)
-		cli_misuse("--allow and --allow-uid need a control socket: -S PATH");
+		cli_misuse(
+		    "--allow and --allow-uid need a control socket: -S PATH");
 }
 
 static void
@@ -149,19 +179,23 @@ client_check(const struct options *opt, bool resident_options)
 	if (opt->control == NULL)
 		cli_misuse("say which pg-handoff to ask: -S PATH");
 	if (resident_options)
-		cli_misuse("a request takes only -S and -J; the other options belong to the running pg-handoff");
+		cli_misuse(
+		    "a request takes only -S and -J; the other options belong to the running pg-handoff");
 	if (operand != NULL && opt->role == ROLE_QUERY)
 		cli_misuse("--query takes no operand");
 	if (operand != NULL && opt->command[1] != NULL)
-		cli_misuse("--swap takes one PROGRAM, after any options; a request never changes the arguments");
+		cli_misuse(
+		    "--swap takes one PROGRAM, after any options; a request never changes the arguments");
 }
 
-/* A client's mistakes have their own status, wherever on the line they stand. */
+/* A client's mistakes have their own status, wherever on the line they stand.
+ */
 static bool
 looks_like_client(char *argv[])
 {
 	while (*++argv != NULL && strcmp(*argv, "--") != 0)
-		if (strcmp(*argv, "--swap") == 0 || strcmp(*argv, "--query") == 0)
+		if (strcmp(*argv, "--swap") == 0 ||
+		    strcmp(*argv, "--query") == 0)
 			return true;
 	return false;
 }
@@ -172,12 +206,17 @@ options_parse(struct options *opt, int argc, char *argv[])
 	bool resident_options = false;
 	const char *expected;
 
-	*opt = (struct options){ .sockets = SOCKET_DEFAULTS, .ready_timeout = 30 * SECOND,
-		.settle = SECOND / 2, .grace = 30 * SECOND, .signal = SIGTERM };
+	*opt = (struct options){ .sockets = SOCKET_DEFAULTS,
+		.ready_timeout = 30 * SECOND,
+		.settle = SECOND / 2,
+		.grace = 30 * SECOND,
+		.signal = SIGTERM };
 	cli.misuse = looks_like_client(argv) ? EXIT_MISUSE : EXIT_WRAPPER;
 	for (int key; (key = cli_next(&cli, argc, argv)) != -1;)
 		if (key == 'S') {
-			if ((expected = address_parse_unix(opt->control = optarg, &opt->control_address)) != NULL)
+			if ((expected =
+				    address_parse_unix(opt->control = optarg,
+					&opt->control_address)) != NULL)
 				cli_reject(expected);
 		} else if (key == SWAP || key == QUERY) {
 			if (opt->role != ROLE_RESIDENT)

@@ -15,7 +15,9 @@
 static bool
 path_join(char path[PATH_MAX], const char *directory, const char *file)
 {
-	int length = file[0] == '/' ? snprintf(path, PATH_MAX, "%s", file) : snprintf(path, PATH_MAX, "%s/%s", directory, file);
+	int length = file[0] == '/' ?
+	    snprintf(path, PATH_MAX, "%s", file) :
+	    snprintf(path, PATH_MAX, "%s/%s", directory, file);
 
 	if (length >= PATH_MAX)
 		errno = ENAMETOOLONG;
@@ -42,11 +44,13 @@ file_find(char path[PATH_MAX], const char *directory, const char *file)
 
 	if (strchr(file, '/') != NULL)
 		return path_join(path, directory, file) && is_executable(path);
-	for (const char *next = getenv("PATH") ?: _PATH_DEFPATH; file[0] != '\0'; next++) {
+	for (const char *next = getenv("PATH") ?: _PATH_DEFPATH;
+	     file[0] != '\0'; next++) {
 		const size_t length = strcspn(next, ":");
 
 		snprintf(entry, sizeof(entry), "%.*s", (int)length, next);
-		if (path_join(base, directory, entry) && path_join(path, base, file) && is_executable(path))
+		if (path_join(base, directory, entry) &&
+		    path_join(path, base, file) && is_executable(path))
 			return true;
 		if (errno == EACCES)
 			error = EACCES;
@@ -62,10 +66,12 @@ guard_find(char guard[PATH_MAX], const char *directory)
 {
 	char self[PATH_MAX] = "";
 
-	if (readlink("/proc/self/exe", self, sizeof(self) - 1) > 0 && file_find(guard, dirname(self), "./pg-shell-guard"))
+	if (readlink("/proc/self/exe", self, sizeof(self) - 1) > 0 &&
+	    file_find(guard, dirname(self), "./pg-shell-guard"))
 		return;
 	if (!file_find(guard, directory, "pg-shell-guard"))
-		msg_die(EXIT_WRAPPER, "cannot find pg-shell-guard beside pg-handoff or on PATH; install it there");
+		msg_die(EXIT_WRAPPER,
+		    "cannot find pg-shell-guard beside pg-handoff or on PATH; install it there");
 }
 
 void
@@ -89,19 +95,23 @@ program_init(struct handoff *h)
 
 /* The last link is kept: a virtual environment's python is known by it. */
 int
-program_resolve(const struct program *program, struct release *release, char why[REASON_SIZE])
+program_resolve(const struct program *program, struct release *release,
+    char why[REASON_SIZE])
 {
 	char path[PATH_MAX], parent[PATH_MAX];
 
 	if (realpath(program->directory, release->program.directory) == NULL) {
-		snprintf(why, REASON_SIZE, "cannot enter '%.900s': %m", program->directory);
+		snprintf(why, REASON_SIZE, "cannot enter '%.900s': %m",
+		    program->directory);
 		return EXIT_WRAPPER;
 	}
-	if (file_find(path, release->program.directory, program->file) && realpath(path, release->real) != NULL) {
+	if (file_find(path, release->program.directory, program->file) &&
+	    realpath(path, release->real) != NULL) {
 		char *slash = strrchr(path, '/');
 
 		*slash = '\0';
-		if (realpath(slash == path ? "/" : path, parent) != NULL && path_join(release->program.file, parent, slash + 1))
+		if (realpath(slash == path ? "/" : path, parent) != NULL &&
+		    path_join(release->program.file, parent, slash + 1))
 			return 0;
 	}
 
@@ -117,16 +127,20 @@ program_again(const struct release *release)
 	struct program program = release->program;
 	char real[PATH_MAX];
 
-	if (realpath(program.file, real) == NULL || strcmp(real, release->real) != 0)
+	if (realpath(program.file, real) == NULL ||
+	    strcmp(real, release->real) != 0)
 		strlcpy(program.file, release->real, sizeof(program.file));
 	return program;
 }
 
 bool
-program_allowed(const struct options *opt, const char *file, char real[PATH_MAX], char why[REASON_SIZE])
+program_allowed(const struct options *opt, const char *file,
+    char real[PATH_MAX], char why[REASON_SIZE])
 {
 	if (opt->allowed.count == 0) {
-		strlcpy(why, "this pg-handoff was started with no --allow, so it runs no other program", REASON_SIZE);
+		strlcpy(why,
+		    "this pg-handoff was started with no --allow, so it runs no other program",
+		    REASON_SIZE);
 		return false;
 	}
 	if (realpath(file, real) == NULL) {

@@ -17,7 +17,8 @@ reader_close(struct reader *reader)
 void
 reader_fill(struct reader *reader)
 {
-	const ssize_t length = read(reader->fd, reader->text + reader->used, sizeof(reader->text) - reader->used);
+	const ssize_t length = read(reader->fd, reader->text + reader->used,
+	    sizeof(reader->text) - reader->used);
 
 	if (length > 0)
 		reader->used += (size_t)length;
@@ -39,7 +40,8 @@ reader_next(struct reader *reader, char line[REQUEST_MAX])
 	}
 
 	size_t length = (size_t)(end - reader->text);
-	const bool bad = reader->overlong || memchr(reader->text, '\0', length) != NULL;
+	const bool bad =
+	    reader->overlong || memchr(reader->text, '\0', length) != NULL;
 
 	memcpy(line, reader->text, length);
 	reader->used -= length + 1;

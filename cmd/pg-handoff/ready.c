@@ -30,7 +30,8 @@ ready_probe_ended(struct handoff *h, int status)
 	h->probe = 0;
 	if (h->state != STATE_STARTING)
 		return;
-	h->successor->signalled = status == 0 && h->probed == h->successor->number;
+	h->successor->signalled =
+	    status == 0 && h->probed == h->successor->number;
 	h->look_at = clock_after(h->successor->signalled ? 0 : PROBE_PAUSE);
 }
 
@@ -55,22 +56,29 @@ auto_check(struct handoff *h)
 
 	if (!next->signalled) {
 		const msec_t began = clock_now();
-		const enum sighting sighting = watch_generation(next, &h->sockets.slots);
+		const enum sighting sighting =
+		    watch_generation(next, &h->sockets.slots);
 		const msec_t now = clock_now();
 
 		next->signalled = sighting == SIGHTING_ACCEPTS;
-		next->blind_looks = sighting == SIGHTING_BLIND ? next->blind_looks + 1 : 0;
-		h->look_at = now + MAX(MIN(1 + (now - h->entered) / 32, LOOK_PAUSE_MAX), 4 * (now - began));
+		next->blind_looks =
+		    sighting == SIGHTING_BLIND ? next->blind_looks + 1 : 0;
+		h->look_at = now +
+		    MAX(MIN(1 + (now - h->entered) / 32, LOOK_PAUSE_MAX),
+			4 * (now - began));
 	}
 	if (next->signalled)
 		h->look_at = NEVER;
-	return next->signalled ? !owes_notice(h) : next->notified && next->blind_looks >= BLIND_LOOKS;
+	return next->signalled ?
+	    !owes_notice(h) :
+	    next->notified && next->blind_looks >= BLIND_LOOKS;
 }
 
 static void
 probe_run(struct handoff *h)
 {
-	if (h->probe != 0 || h->successor->signalled || !clock_passed(h->look_at))
+	if (h->probe != 0 || h->successor->signalled ||
+	    !clock_passed(h->look_at))
 		return;
 
 	const pid_t pid = spawn_probe(h);
@@ -89,13 +97,15 @@ mode_check(struct handoff *h)
 	case READY_AUTO:
 		return auto_check(h);
 	case READY_DELAY:
-		return clock_passed(h->look_at = next->started + h->opt.ready_delay);
+		return clock_passed(
+		    h->look_at = next->started + h->opt.ready_delay);
 	case READY_EXEC:
 		probe_run(h);
 		return next->signalled;
 	default:
 		h->look_at = NEVER;
-		return h->opt.readiness == READY_NOTIFY ? next->notified : next->signalled;
+		return h->opt.readiness == READY_NOTIFY ? next->notified :
+							  next->signalled;
 	}
 }
 
@@ -113,7 +123,8 @@ void
 ready_explain(struct handoff *h, char *text, size_t size)
 {
 	static const char *const lacks[] = {
-		[READY_AUTO] = "it was not seen to accept on a socket that it was given; if it does, try --ready notify or delay:D",
+		[READY_AUTO] =
+		    "it was not seen to accept on a socket that it was given; if it does, try --ready notify or delay:D",
 		[READY_NOTIFY] = "it did not send READY=1; see --ready",
 		[READY_FD] = "it wrote no line to its descriptor; see --ready",
 		[READY_EXEC] = "the probe did not succeed; see --ready",
@@ -123,10 +134,15 @@ ready_explain(struct handoff *h, char *text, size_t size)
 	const char *lack = lacks[h->opt.readiness];
 
 	if (h->opt.readiness == READY_AUTO && next->signalled)
-		lack = "it did not send READY=1, as the last generation did; see --ready";
-	else if (h->opt.readiness == READY_AUTO && next->blind_looks >= BLIND_LOOKS)
-		lack = "its processes cannot be inspected; try --ready notify or delay:D";
-	snprintf(text, size, "generation %u was not ready after %gs: %s", next->number, (double)h->opt.ready_timeout / SECOND, lack);
+		lack =
+		    "it did not send READY=1, as the last generation did; see --ready";
+	else if (h->opt.readiness == READY_AUTO &&
+	    next->blind_looks >= BLIND_LOOKS)
+		lack =
+		    "its processes cannot be inspected; try --ready notify or delay:D";
+	snprintf(text, size, "generation %u was not ready after %gs: %s",
+	    next->number, (double)h->opt.ready_timeout / SECOND, lack);
 	if (generation_is_wrapper(next))
-		text_append(text, size, "; and a shell wrapper must exec the server");
+		text_append(
+		    text, size, "; and a shell wrapper must exec the server");
 }

@@ -31,12 +31,14 @@ child_prepare(const struct handoff *h, unsigned number)
 		child_fail("start a session");
 	if (chdir(h->attempt.release.program.directory) == -1)
 		child_fail("enter the working directory");
-	if (setenv("PWD", h->attempt.release.program.directory, 1) == -1 || exec_setenv_number("PG_GENERATION", number) == -1)
+	if (setenv("PWD", h->attempt.release.program.directory, 1) == -1 ||
+	    exec_setenv_number("PG_GENERATION", number) == -1)
 		child_fail("set the environment");
 }
 
 static noreturn void
-guard_exec(const struct handoff *h, char *const options[], char *const operands[])
+guard_exec(
+    const struct handoff *h, char *const options[], char *const operands[])
 {
 	size_t count = 0, used = 0;
 
@@ -59,24 +61,37 @@ guard_exec(const struct handoff *h, char *const options[], char *const operands[
 }
 
 static noreturn void
-generation_exec(struct handoff *h, unsigned number, const char *notify, int channel)
+generation_exec(
+    struct handoff *h, unsigned number, const char *notify, int channel)
 {
 	const struct options *opt = &h->opt;
-	const int channel_at = opt->cooperative ? SOCKETS_FIRST + (int)h->sockets.slots.count : opt->ready_fd;
-	char *file = h->attempt.release.program.file, name[JOB_NAME_MAX + 8], stop[32], grace[40] = "--grace=inf";
+	const int channel_at = opt->cooperative ?
+	    SOCKETS_FIRST + (int)h->sockets.slots.count :
+	    opt->ready_fd;
+	char *file = h->attempt.release.program.file, name[JOB_NAME_MAX + 8],
+	     stop[32], grace[40] = "--grace=inf";
 
 	child_prepare(h, number);
 	unsetenv("PG_CONTROL_FD");
-	if (sockets_export(&h->sockets, opt->sockets.dialects, channel, channel_at) == -1 || setenv("NOTIFY_SOCKET", notify, 1) == -1 ||
-	    (opt->cooperative && exec_setenv_number("PG_CONTROL_FD", channel_at) == -1) ||
-	    ((opt->sockets.dialects & EXPORT_SERVER_STARTER) && exec_setenv_number("SERVER_STARTER_GENERATION", number) == -1))
+	if (sockets_export(&h->sockets, opt->sockets.dialects, channel,
+		channel_at) == -1 ||
+	    setenv("NOTIFY_SOCKET", notify, 1) == -1 ||
+	    (opt->cooperative &&
+		exec_setenv_number("PG_CONTROL_FD", channel_at) == -1) ||
+	    ((opt->sockets.dialects & EXPORT_SERVER_STARTER) &&
+		exec_setenv_number("SERVER_STARTER_GENERATION", number) == -1))
 		child_fail("pass the sockets on");
-	snprintf(name, sizeof(name), "--name=%.50s.%u", strrchr(file, '/') + 1, number);
+	snprintf(name, sizeof(name), "--name=%.50s.%u", strrchr(file, '/') + 1,
+	    number);
 	snprintf(stop, sizeof(stop), "--signal=%d", opt->signal);
 	if (opt->grace != NEVER)
-		snprintf(grace, sizeof(grace), "--grace=%lldms", (long long)opt->grace);
+		snprintf(grace, sizeof(grace), "--grace=%lldms",
+		    (long long)opt->grace);
 	/* A leak is how a server that has gone into the background shows. */
-	guard_exec(h, (char *[]){ name, stop, grace, "--leader-first", "--linger=200ms", "--fail-on-leak", "--", file, NULL }, opt->command + 1);
+	guard_exec(h,
+	    (char *[]){ name, stop, grace, "--leader-first", "--linger=200ms",
+		"--fail-on-leak", "--", file, NULL },
+	    opt->command + 1);
 }
 
 /* Ours is ends[0], and never blocks. */
@@ -85,7 +100,9 @@ channel_open(const struct options *opt, int ends[2])
 {
 	if (!opt->cooperative && opt->readiness != READY_FD)
 		return 0;
-	if ((opt->cooperative ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) : pipe2(ends, O_CLOEXEC)) == -1)
+	if ((opt->cooperative ?
+		    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) :
+		    pipe2(ends, O_CLOEXEC)) == -1)
 		return -1;
 	return fcntl(ends[0], F_SETFL, O_NONBLOCK);
 }
@@ -101,7 +118,8 @@ spawn_generation(struct handoff *h)
 		return NULL;
 	generation->number = h->started + 1;
 	generation->pid = -1;
-	if ((generation->notify_fd = notify_open(notify)) != -1 && channel_open(&h->opt, ends) == 0 && (generation->pid = fork()) == 0)
+	if ((generation->notify_fd = notify_open(notify)) != -1 &&
+	    channel_open(&h->opt, ends) == 0 && (generation->pid = fork()) == 0)
 		generation_exec(h, generation->number, notify, ends[1]);
 	generation->channel.fd = ends[0];
 	fd_close(ends[1]);
@@ -132,5 +150,8 @@ spawn_probe(struct handoff *h)
 	unsetenv("NOTIFY_SOCKET");
 	if (exec_setenv_number("PG_SERVER_PID", server.pid) == -1)
 		child_fail("set the environment");
-	guard_exec(h, (char *[]){ "--grace=0", "--linger=0", "-c", (char *)h->opt.ready_script, NULL }, (char *[]){ NULL });
+	guard_exec(h,
+	    (char *[]){ "--grace=0", "--linger=0", "-c",
+		(char *)h->opt.ready_script, NULL },
+	    (char *[]){ NULL });
 }

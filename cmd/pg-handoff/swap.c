@@ -24,7 +24,8 @@
 #define BACKOFF_MOST (10 * SECOND)
 #define EXIT_TIME (10 * SECOND) /* for a server that was told to commit */
 
-static void attempt_begin(struct handoff *, enum purpose, const struct program *);
+static void attempt_begin(
+    struct handoff *, enum purpose, const struct program *);
 
 static void
 enter(struct handoff *h, enum state state, msec_t limit)
@@ -82,7 +83,8 @@ swap_close(struct handoff *h)
 		return;
 	msg_log("stopping");
 	h->status = 0;
-	/* We exit as the last generation to have served does, or else the first. */
+	/* We exit as the last generation to have served does, or else the
+	 * first. */
 	struct generation *last = h->incumbent ?: h->successor;
 
 	h->incumbent = NULL;
@@ -126,20 +128,24 @@ attempt_conclude(struct handoff *h)
 	if (attempt->purpose == PURPOSE_SWAP)
 		strlcpy(attempt->reason, attempt->trouble, REASON_SIZE);
 	else if (attempt->purpose == PURPOSE_FALLBACK)
-		text_append(attempt->reason, REASON_SIZE, "; then %s", attempt->trouble);
+		text_append(attempt->reason, REASON_SIZE, "; then %s",
+		    attempt->trouble);
 
 	if (h->incumbent != NULL && !h->incumbent->ended) {
-		msg_log("rolled back to generation %u: %s", h->incumbent->number, attempt->reason);
+		msg_log("rolled back to generation %u: %s",
+		    h->incumbent->number, attempt->reason);
 		answer(h, OUTCOME_ROLLED_BACK, attempt->reason);
 		enter(h, STATE_SERVING, NEVER);
 	} else if (attempt->purpose == PURPOSE_SWAP && attempt->had_incumbent) {
 		const struct program previous = program_again(&h->previous);
 
-		msg_log("%s; starting the previous program again", attempt->reason);
+		msg_log(
+		    "%s; starting the previous program again", attempt->reason);
 		incumbent_dismiss(h, 0);
 		attempt_begin(h, PURPOSE_FALLBACK, &previous);
 	} else {
-		msg_log("%s%s", attempt->trouble, h->opt.respawn ? "; will try again" : "");
+		msg_log("%s%s", attempt->trouble,
+		    h->opt.respawn ? "; will try again" : "");
 		answer(h, OUTCOME_FAILED, attempt->reason);
 		server_lost(h);
 	}
@@ -161,7 +167,8 @@ attempt_commit(struct handoff *h)
 		return;
 	}
 	if (old != NULL)
-		snprintf(replaced, sizeof(replaced), "; draining generation %u", old->number);
+		snprintf(replaced, sizeof(replaced), "; draining generation %u",
+		    old->number);
 	if (old != NULL && h->opt.cooperative)
 		coop_say(old, "commit", WORD_NONE);
 	incumbent_dismiss(h, h->opt.cooperative ? EXIT_TIME : 0);
@@ -172,9 +179,12 @@ attempt_commit(struct handoff *h)
 	if (h->attempt.purpose == PURPOSE_SWAP)
 		h->program = h->attempt.program;
 
-	msg_log("generation %u (pid %d) is serving%s", next->number, command.pid, replaced);
+	msg_log("generation %u (pid %d) is serving%s", next->number,
+	    command.pid, replaced);
 	if (!h->opt.cooperative && generation_is_wrapper(next))
-		msg_log("generation %u is a shell that has not used exec; the drain signal may miss the server", next->number);
+		msg_log(
+		    "generation %u is a shell that has not used exec; the drain signal may miss the server",
+		    next->number);
 	if (!h->announced)
 		notify_manager();
 	h->announced = true;
@@ -194,7 +204,8 @@ successor_start(struct handoff *h)
 	}
 	if (h->opt.cooperative)
 		coop_expect(h->successor, WORD_HELLO);
-	enter(h, h->opt.cooperative ? STATE_HELLO : STATE_STARTING, h->opt.ready_timeout);
+	enter(h, h->opt.cooperative ? STATE_HELLO : STATE_STARTING,
+	    h->opt.ready_timeout);
 }
 
 static void
@@ -205,7 +216,8 @@ vacate(struct handoff *h)
 }
 
 static void
-attempt_begin(struct handoff *h, enum purpose purpose, const struct program *program)
+attempt_begin(
+    struct handoff *h, enum purpose purpose, const struct program *program)
 {
 	struct attempt *attempt = &h->attempt;
 	char why[REASON_SIZE];
@@ -233,7 +245,8 @@ swap_start(struct handoff *h)
 bool
 swap_is_idle(const struct handoff *h)
 {
-	return h->state == STATE_BACKOFF || (h->state == STATE_SERVING && !h->incumbent->ended);
+	return h->state == STATE_BACKOFF ||
+	    (h->state == STATE_SERVING && !h->incumbent->ended);
 }
 
 void
@@ -270,7 +283,8 @@ starting_step(struct handoff *h)
 	char why[REASON_SIZE];
 
 	if (ready_check(h))
-		enter(h, STATE_SETTLING, h->attempt.purpose == PURPOSE_SWAP ? h->opt.settle : 0);
+		enter(h, STATE_SETTLING,
+		    h->attempt.purpose == PURPOSE_SWAP ? h->opt.settle : 0);
 	else if (clock_passed(h->deadline)) {
 		ready_explain(h, why, sizeof(why));
 		if (h->attempt.purpose == PURPOSE_SWAP)
@@ -357,7 +371,10 @@ locking_step(struct handoff *h)
 {
 	if (h->opt.lock != NULL && !held_lock_is_free(h->opt.lock)) {
 		if (clock_passed(h->deadline))
-			attempt_fail(h, "cannot get the lock on '%s': %s", h->opt.lock, errno == EWOULDBLOCK ? "it is still held" : strerror(errno));
+			attempt_fail(h, "cannot get the lock on '%s': %s",
+			    h->opt.lock,
+			    errno == EWOULDBLOCK ? "it is still held" :
+						   strerror(errno));
 		h->look_at = clock_after(10);
 	} else if (h->opt.cooperative) {
 		coop_say(h->successor, "begin", WORD_READY);
@@ -375,15 +392,19 @@ rolling_back_step(struct handoff *h)
 	if (lingers && !clock_passed(h->deadline))
 		return;
 	if (failed != NULL && h->attempt.trouble[0] == '\0') {
-		generation_describe_end(failed, h->attempt.trouble, REASON_SIZE);
+		generation_describe_end(
+		    failed, h->attempt.trouble, REASON_SIZE);
 		if (h->opt.cooperative && failed->status == h->opt.signal)
-			text_append(h->attempt.trouble, REASON_SIZE, ", having closed PG_CONTROL_FD");
+			text_append(h->attempt.trouble, REASON_SIZE,
+			    ", having closed PG_CONTROL_FD");
 	}
 	h->status = EXIT_WRAPPER << 8;
-	if (failed != NULL && !lingers && (failed->status != 0 || h->attempt.purpose == PURPOSE_START))
+	if (failed != NULL && !lingers &&
+	    (failed->status != 0 || h->attempt.purpose == PURPOSE_START))
 		h->status = failed->status;
 	h->successor = NULL;
-	if (lingers && h->attempt.paused) /* it may still write, so no one else may */
+	if (lingers &&
+	    h->attempt.paused) /* it may still write, so no one else may */
 		incumbent_dismiss(h, 0);
 	if (h->incumbent != NULL && h->attempt.paused) {
 		coop_say(h->incumbent, "resume", WORD_RESUMED);
@@ -398,9 +419,11 @@ resuming_step(struct handoff *h)
 	char why[REASON_SIZE] = "";
 
 	if (h->incumbent->awaited != WORD_NONE) {
-		if (!coop_is_lost(h->incumbent) && !coop_overdue(h->incumbent, h->deadline, why, sizeof(why)))
+		if (!coop_is_lost(h->incumbent) &&
+		    !coop_overdue(h->incumbent, h->deadline, why, sizeof(why)))
 			return;
-		text_append(h->attempt.trouble, REASON_SIZE, ", and generation %u did not resume", h->incumbent->number);
+		text_append(h->attempt.trouble, REASON_SIZE,
+		    ", and generation %u did not resume", h->incumbent->number);
 		incumbent_dismiss(h, 0);
 	}
 	attempt_conclude(h);
@@ -423,12 +446,6 @@ closing_step(struct handoff *h)
 static void
 state_step(struct handoff *h)
 {
-	if (h->swap_wanted && swap_is_idle(h))
-		swap_request(h, NULL);
-	if (h->successor != NULL && h->state != STATE_ROLLING_BACK &&
-	    (h->successor->ended || (h->opt.cooperative && coop_is_lost(h->successor))))
-		attempt_fail(h, "%s", "");
-
 	switch (h->state) {
 	case STATE_SERVING:
 		serving_step(h);
@@ -475,12 +492,26 @@ state_step(struct handoff *h)
 	}
 }
 
+static bool
+successor_is_lost(const struct handoff *h)
+{
+	if (h->successor == NULL || h->state == STATE_ROLLING_BACK)
+		return false;
+	return h->opt.cooperative ? coop_is_lost(h->successor) :
+				    h->successor->ended;
+}
+
 void
 swap_step(struct handoff *h)
 {
 	do {
 		h->changed = false;
-		state_step(h);
+		if (h->swap_wanted && swap_is_idle(h))
+			swap_request(h, NULL);
+		else if (successor_is_lost(h))
+			attempt_fail(h, "%s", "");
+		else
+			state_step(h);
 	} while (h->changed);
 }
 
@@ -508,11 +539,20 @@ swap_deadline(const struct handoff *h)
 const char *
 swap_phase(const struct handoff *h)
 {
-	static const char *const names[] = { [STATE_SERVING] = "serving", [STATE_BACKOFF] = "backing-off",
-		[STATE_HELLO] = "hello", [STATE_DRAINING] = "draining", [STATE_SEALING] = "sealing",
-		[STATE_VACATING] = "vacating", [STATE_LOCKING] = "locking", [STATE_BEGINNING] = "beginning",
-		[STATE_STARTING] = "starting", [STATE_SETTLING] = "settling", [STATE_ROLLING_BACK] = "rolling-back",
-		[STATE_RESUMING] = "resuming", [STATE_CLOSING] = "closing", [STATE_DONE] = "closing" };
+	static const char *const names[] = { [STATE_SERVING] = "serving",
+		[STATE_BACKOFF] = "backing-off",
+		[STATE_HELLO] = "hello",
+		[STATE_DRAINING] = "draining",
+		[STATE_SEALING] = "sealing",
+		[STATE_VACATING] = "vacating",
+		[STATE_LOCKING] = "locking",
+		[STATE_BEGINNING] = "beginning",
+		[STATE_STARTING] = "starting",
+		[STATE_SETTLING] = "settling",
+		[STATE_ROLLING_BACK] = "rolling-back",
+		[STATE_RESUMING] = "resuming",
+		[STATE_CLOSING] = "closing",
+		[STATE_DONE] = "closing" };
 
 	return names[h->state];
 }

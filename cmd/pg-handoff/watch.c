@@ -1,4 +1,5 @@
-/* --ready auto: seeing from /proc that a generation accepts, without connecting. */
+/* --ready auto: seeing from /proc that a generation accepts, without
+ * connecting. */
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -49,7 +50,9 @@ epoll_has_listener(const struct look *look, const struct procfs_fd *epoll)
 		unsigned long long inode;
 		unsigned events;
 
-		found = sscanf(line, "tfd: %*d events: %x data: %*x pos:%*d ino:%llx", &events, &inode) == 2 &&
+		found = sscanf(line,
+			    "tfd: %*d events: %x data: %*x pos:%*d ino:%llx",
+			    &events, &inode) == 2 &&
 		    (events & EPOLLIN) && is_listener(look, inode);
 	}
 	free(text);
@@ -59,20 +62,25 @@ epoll_has_listener(const struct look *look, const struct procfs_fd *epoll)
 static bool
 is_accepted_from(struct address local, const struct address *listener)
 {
-	if (local.any.sa_family == AF_INET && listener->in.sin_addr.s_addr == INADDR_ANY)
+	if (local.any.sa_family == AF_INET &&
+	    listener->in.sin_addr.s_addr == INADDR_ANY)
 		local.in.sin_addr = listener->in.sin_addr;
-	if (local.any.sa_family == AF_INET6 && IN6_IS_ADDR_UNSPECIFIED(&listener->in6.sin6_addr))
+	if (local.any.sa_family == AF_INET6 &&
+	    IN6_IS_ADDR_UNSPECIFIED(&listener->in6.sin6_addr))
 		local.in6.sin6_addr = listener->in6.sin6_addr;
 	return local.type != SOCK_DGRAM && address_equal(&local, listener);
 }
 
-/* A busy server may never be seen waiting, but it holds what it has accepted. */
+/* A busy server may never be seen waiting, but it holds what it has accepted.
+ */
 static bool
 holds_connection(const struct look *look, int their_fd)
 {
-	const int fd = look->pidfd != -1 ? handle_borrow(look->pidfd, their_fd) : -1;
+	const int fd =
+	    look->pidfd != -1 ? handle_borrow(look->pidfd, their_fd) : -1;
 	struct address local, peer = { .length = sizeof(peer.room) };
-	bool connected = fd != -1 && address_of(fd, &local) == 0 && getpeername(fd, &peer.any, &peer.length) == 0;
+	bool connected = fd != -1 && address_of(fd, &local) == 0 &&
+	    getpeername(fd, &peer.any, &peer.length) == 0;
 
 	fd_close(fd);
 	ARRAY_FOREACH(slot, look->slots)
@@ -91,38 +99,49 @@ descriptor_look(const struct procfs_fd *each, void *context)
 		return ARRAY_PUSH(&look->listening, each->fd);
 	if (inode != 0)
 		return holds_connection(look, each->fd) ? SEEN : 0;
-	return strcmp(each->link, "anon_inode:[eventpoll]") == 0 && epoll_has_listener(look, each) ? SEEN : 0;
+	return strcmp(each->link, "anon_inode:[eventpoll]") == 0 &&
+		epoll_has_listener(look, each) ?
+	    SEEN :
+	    0;
 }
 
 static bool
 memory_read(pid_t tid, unsigned long long address, void *buf, size_t size)
 {
 	const int fd = procfs_open(tid, "mem", O_RDONLY);
-	const bool whole = fd != -1 && pread(fd, buf, size, (off_t)address) == (ssize_t)size;
+	const bool whole =
+	    fd != -1 && pread(fd, buf, size, (off_t)address) == (ssize_t)size;
 
 	fd_close(fd);
 	return whole;
 }
 
 static bool
-polls_listener(const struct look *look, pid_t tid, unsigned long long array, unsigned long long count)
+polls_listener(const struct look *look, pid_t tid, unsigned long long array,
+    unsigned long long count)
 {
 	struct pollfd each;
 
-	for (size_t i = 0; i < MIN(count, POLLED_MAX) && memory_read(tid, array + i * sizeof(each), &each, sizeof(each)); i++)
-		if ((each.events & (POLLIN | POLLRDNORM)) && pids_has(&look->listening, each.fd))
+	for (size_t i = 0; i < MIN(count, POLLED_MAX) &&
+	     memory_read(tid, array + i * sizeof(each), &each, sizeof(each));
+	     i++)
+		if ((each.events & (POLLIN | POLLRDNORM)) &&
+		    pids_has(&look->listening, each.fd))
 			return true;
 	return false;
 }
 
 static bool
-selects_listener(const struct look *look, pid_t tid, int count, unsigned long long set)
+selects_listener(
+    const struct look *look, pid_t tid, int count, unsigned long long set)
 {
 	const unsigned bits = 8 * sizeof(long);
 	unsigned long word;
 
 	ARRAY_FOREACH(fd, &look->listening)
-		if (*fd < count && set != 0 && memory_read(tid, set + (unsigned)*fd / bits * sizeof(word), &word, sizeof(word)) &&
+		if (*fd < count && set != 0 &&
+		    memory_read(tid, set + (unsigned)*fd / bits * sizeof(word),
+			&word, sizeof(word)) &&
 		    (word >> (unsigned)*fd % bits & 1))
 			return true;
 	return false;
@@ -178,7 +197,8 @@ process_accepts(struct look *look, pid_t pid)
 	int result = procfs_each_fd(pid, descriptor_look, look);
 
 	fd_close(look->pidfd);
-	look->blind |= result == -1 && (errno == EACCES || errno == EPERM || errno == ENOENT);
+	look->blind |= result == -1 &&
+	    (errno == EACCES || errno == EPERM || errno == ENOENT);
 	if (result == 0 && look->listening.count > 0)
 		procfs_list(pid, "task", &tasks);
 	for (size_t i = 0; result == 0 && i < tasks.count; i++)
@@ -198,7 +218,8 @@ watch_generation(struct generation *generation, const struct slots *slots)
 	if (!generation_find_job(generation))
 		return SIGHTING_NONE;
 	for (size_t i = 0; i < slots->count; i++)
-		look.inodes[i] = fstat(slots->at[i].fd, &st) == 0 ? st.st_ino : 0;
+		look.inodes[i] =
+		    fstat(slots->at[i].fd, &st) == 0 ? st.st_ino : 0;
 	members.reaper = generation->job.keeper;
 	tree_trace(&members);
 	/* Workers are the youngest, and the likeliest. */
@@ -206,5 +227,7 @@ watch_generation(struct generation *generation, const struct slots *slots)
 		seen = process_accepts(&look, members.at[i - 1].proc.pid);
 	tree_free(&members);
 	free(look.listening.at);
-	return seen ? SIGHTING_ACCEPTS : look.blind ? SIGHTING_BLIND : SIGHTING_NONE;
+	return seen    ? SIGHTING_ACCEPTS :
+	    look.blind ? SIGHTING_BLIND :
+			 SIGHTING_NONE;
 }

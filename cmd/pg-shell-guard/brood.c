@@ -33,7 +33,8 @@ child_reaped(struct guard *guard, pid_t pid, int status)
 
 	if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
 		if (pid == guard->command)
-			relay_suspension(guard, WIFSTOPPED(status) ? WSTOPSIG(status) : 0);
+			relay_suspension(
+			    guard, WIFSTOPPED(status) ? WSTOPSIG(status) : 0);
 		return;
 	}
 	if (pid == guard->command) {
@@ -45,7 +46,8 @@ child_reaped(struct guard *guard, pid_t pid, int status)
 	pids_remove(&guard->stop.tree.spared, pid);
 	if (guard->stop.phase < STOP_KILL)
 		return;
-	guard->stop.killed += WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+	guard->stop.killed +=
+	    WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
 	brood->next_round = --brood->dying > 0 ? clock_after(STALL) : 0;
 }
 
@@ -68,7 +70,8 @@ brood_reap(struct guard *guard)
 	int status;
 	pid_t pid;
 
-	while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) != 0) {
+	while ((pid = waitpid(-1, &status,
+		    WNOHANG | WUNTRACED | WCONTINUED | __WALL)) != 0) {
 		if (pid == -1 && errno == ECHILD)
 			return true;
 		if (pid != -1)

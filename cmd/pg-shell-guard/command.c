@@ -40,14 +40,17 @@ command_copy(const struct options *opt, char *words[], char *text)
 static bool
 starts_with(const char *entry, const char *prefix)
 {
-	return entry[0] == prefix[0] && strncmp(entry, prefix, strlen(prefix)) == 0;
+	return entry[0] == prefix[0] &&
+	    strncmp(entry, prefix, strlen(prefix)) == 0;
 }
 
-/* A service manager's variable that names the guard is meant for the command. */
+/* A service manager's variable that names the guard is meant for the command.
+ */
 static char *
 pid_pass_on(char *entry, const char *prefix, pid_t front, char copy[32])
 {
-	if (!starts_with(entry, prefix) || strtol(entry + strlen(prefix), NULL, 10) != front)
+	if (!starts_with(entry, prefix) ||
+	    strtol(entry + strlen(prefix), NULL, 10) != front)
 		return entry;
 	snprintf(copy, 32, "%s%d", prefix, getpid());
 	return copy;
@@ -65,9 +68,12 @@ command_exec(const struct command *command, const struct record *record)
 	char *envp[count + 3], **next = envp;
 
 	for (char **entry = environ; *entry != NULL; entry++)
-		if (!starts_with(*entry, "PG_JOB=") && !starts_with(*entry, "PG_JOB_NAME=")) {
-			*next = pid_pass_on(*entry, "LISTEN_PID=", record->front, listen);
-			*next = pid_pass_on(*next, "WATCHDOG_PID=", record->front, watchdog);
+		if (!starts_with(*entry, "PG_JOB=") &&
+		    !starts_with(*entry, "PG_JOB_NAME=")) {
+			*next = pid_pass_on(
+			    *entry, "LISTEN_PID=", record->front, listen);
+			*next = pid_pass_on(
+			    *next, "WATCHDOG_PID=", record->front, watchdog);
 			next++;
 		}
 	stpcpy(stpcpy(*next++ = id, "PG_JOB="), record->id);

@@ -20,7 +20,9 @@ has_children(void)
 {
 	siginfo_t info;
 
-	return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 || errno != ECHILD;
+	return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) ==
+	    0 ||
+	    errno != ECHILD;
 }
 
 /* All that can fail is done here, while there is nothing to clean up. */
@@ -37,12 +39,14 @@ front_prepare(struct guard *guard)
 	/* Each process that reads a signalfd gets its own signals. */
 	sig_fill(&all);
 	if (sigaction(SIGCHLD, &by_default, &guard->on_child) == -1 ||
-	    (guard->signal_fd = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC)) == -1)
+	    (guard->signal_fd =
+		    signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC)) == -1)
 		msg_die(EXIT_WRAPPER, "cannot take signals: %m");
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) == -1)
 		msg_die(EXIT_WRAPPER, "cannot become a subreaper: %m");
 	if (has_children() && brood_list(&guard->brood.strangers) == -1)
-		msg_die(EXIT_WRAPPER, "cannot list the children that it already has: %m");
+		msg_die(EXIT_WRAPPER,
+		    "cannot list the children that it already has: %m");
 }
 
 /*
@@ -55,7 +59,8 @@ strangers_update(struct guard *guard)
 	struct pids *strangers = &guard->brood.strangers, children = { 0 };
 
 	if (brood_list(&children) == 0 && pids_has(&children, guard->command))
-		for (const pid_t *pid = children.at; *pid != guard->command; pid++)
+		for (const pid_t *pid = children.at; *pid != guard->command;
+		     pid++)
 			if (!pids_has(strangers, *pid))
 				ARRAY_PUSH(strangers, *pid);
 	free(children.at);
@@ -65,7 +70,8 @@ static void
 take_over(struct guard *guard, bool had_children)
 {
 	guard->owner = (struct owner){ .pidfd = -1, .fd = -1 };
-	guard->command = guard->record.state == RECORD_LINGERING ? 0 : guard->record.command;
+	guard->command =
+	    guard->record.state == RECORD_LINGERING ? 0 : guard->record.command;
 	guard->cause = CAUSE_KEEPER_KILLED;
 	if (had_children)
 		strangers_update(guard);
@@ -78,7 +84,8 @@ keeper_reap(struct guard *guard, int *status)
 {
 	pid_t pid;
 
-	while ((pid = waitpid(-1, status, WNOHANG | __WALL)) != guard->record.keeper) {
+	while ((pid = waitpid(-1, status, WNOHANG | __WALL)) !=
+	    guard->record.keeper) {
 		if (pid == 0 || (pid == -1 && errno == ECHILD))
 			return pid == -1;
 		pids_remove(&guard->brood.strangers, pid);
@@ -86,24 +93,19 @@ keeper_reap(struct guard *guard, int *status)
 	return true;
 }
 
-static void
-record_reload(struct guard *guard)
-{
-	if (record_read(guard->record_fd, &guard->record) == -1)
-		record_read(guard->record_fd, &guard->record);
-}
-
 /* With the command gone, Ctrl-C can only mean the wait for its leftovers. */
 static bool
 interrupts_linger(const struct guard *guard, int signo)
 {
-	return (signo == SIGINT || signo == SIGQUIT) && guard->record.state == RECORD_LINGERING;
+	return (signo == SIGINT || signo == SIGQUIT) &&
+	    guard->record.state == RECORD_LINGERING;
 }
 
 void
 front_run(struct guard *guard)
 {
-	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd, guard->signal_fd };
+	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd,
+		guard->signal_fd };
 	const bool had_children = guard->brood.strangers.count > 0;
 	int interrupted = 0, status = 0;
 	bool keeper_gone = false;
@@ -116,8 +118,9 @@ front_run(struct guard *guard)
 		if (sigwaitinfo(&all, &info) == -1)
 			continue;
 		/* Reap first: only then is the record sure to be the last. */
-		keeper_gone = info.si_signo == SIGCHLD && keeper_reap(guard, &status);
-		record_reload(guard);
+		keeper_gone =
+		    info.si_signo == SIGCHLD && keeper_reap(guard, &status);
+		record_read(guard->record_fd, &guard->record);
 		if (interrupts_linger(guard, info.si_signo)) {
 			interrupted = info.si_signo;
 			kill(guard->record.keeper, SIGTERM);
@@ -127,9 +130,13 @@ front_run(struct guard *guard)
 			relay_follow_suspension(guard);
 	}
 	if (guard->record.state < RECORD_EMPTY) {
-		if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_WRAPPER && guard->record.command == 0)
-			_exit(EXIT_WRAPPER); /* it has said why it could not start */
+		if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_WRAPPER &&
+		    guard->record.command == 0)
+			_exit(EXIT_WRAPPER); /* it has said why it could not
+						start */
 		take_over(guard, had_children);
 	}
-	sig_exit_like(interrupted != 0 && guard->record.status == 0 ? interrupted : guard->record.status);
+	sig_exit_like(interrupted != 0 && guard->record.status == 0 ?
+		interrupted :
+		guard->record.status);
 }

@@ -17,7 +17,7 @@
 enum { OWNER_PARENT = -1, OWNER_NONE = 0 };
 
 struct options {
-	const char *file; /* to execute */
+	const char *file;     /* to execute */
 	const char *shell[4]; /* with -c, the words that precede the operands */
 	char **operands;
 	const char *name;
@@ -27,7 +27,7 @@ struct options {
 	int signal;
 	msec_t timeout, grace;
 	msec_t linger, drain; /* for any leftover; for one that drains a pipe */
-	bool unguarded; /* --owner-env names a variable that is not set */
+	bool unguarded;	      /* --owner-env names a variable that is not set */
 	bool leader_first, fail_on_leak, quiet;
 };
 
@@ -45,7 +45,7 @@ struct owner {
 enum state {
 	STATE_RUNNING,
 	STATE_LINGERING, /* the command has ended; leftovers may finish */
-	STATE_LEADER, /* the stop signal has gone to the command alone */
+	STATE_LEADER,	 /* the stop signal has gone to the command alone */
 	STATE_STOPPING,
 	STATE_DONE,
 };
@@ -66,7 +66,7 @@ struct brood {
 	int dying; /* killed in the last round, and not yet reaped */
 	msec_t next_round, next_sweep;
 	struct pids strangers; /* the front's children from before the job */
-	msec_t guests_until; /* a guest is a pg-destroy inside the job */
+	msec_t guests_until;   /* a guest is a pg-destroy inside the job */
 };
 
 struct guard {
@@ -84,7 +84,7 @@ struct guard {
 
 	enum state state;
 	enum cause cause;
-	pid_t command; /* 0 once it has been reaped */
+	pid_t command;	    /* 0 once it has been reaped */
 	int command_status; /* as from wait(2); -1 if unknown */
 	msec_t timeout_at, linger_until, drain_until;
 	struct stop stop;

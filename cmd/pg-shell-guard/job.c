@@ -25,15 +25,16 @@ job_publish(struct guard *guard)
 {
 	guard->record.stopped = stop_count(&guard->stop);
 	guard->record.killed = guard->stop.killed;
-	if (record_write(guard->record_fd, &guard->record) == -1)
-		record_write(guard->record_fd, &guard->record);
+
+	record_write(guard->record_fd, &guard->record);
 }
 
 static void
 state_enter(struct guard *guard, enum state state)
 {
 	guard->state = state;
-	guard->record.state = state == STATE_LINGERING ? RECORD_LINGERING : RECORD_STOPPING;
+	guard->record.state =
+	    state == STATE_LINGERING ? RECORD_LINGERING : RECORD_STOPPING;
 	job_publish(guard);
 }
 
@@ -82,7 +83,8 @@ owner_mourn(struct guard *guard)
 	if (news && by_fd)
 		msg_log("the owner has hung up; stopping the job");
 	else if (news)
-		msg_log("the owner, process %d, has ended; stopping the job (to outlive it, use -o none)",
+		msg_log(
+		    "the owner, process %d, has ended; stopping the job (to outlive it, use -o none)",
 		    guard->record.owner);
 }
 
@@ -105,12 +107,14 @@ linger_step(struct guard *guard)
 static void
 job_step(struct guard *guard, const struct events *events)
 {
-	if (guard->cause != CAUSE_KEEPER_KILLED && getppid() != guard->record.front)
+	if (guard->cause != CAUSE_KEEPER_KILLED &&
+	    getppid() != guard->record.front)
 		job_stop(guard, CAUSE_GUARD_KILLED, SIGKILL, 0);
 	if (guard->command == 0 && guard->state <= STATE_LINGERING)
 		linger_step(guard);
 	if (events->requested)
-		job_stop(guard, CAUSE_DESTROY, events->request.signal, events->request.grace);
+		job_stop(guard, CAUSE_DESTROY, events->request.signal,
+		    events->request.grace);
 	if (events->term && guard->state <= STATE_LINGERING)
 		job_end(guard, CAUSE_SIGNAL);
 	if (events->owner_gone)
@@ -130,7 +134,8 @@ job_step(struct guard *guard, const struct events *events)
 }
 
 static void
-request_take(struct guard *guard, struct events *events, const struct signalfd_siginfo *info)
+request_take(struct guard *guard, struct events *events,
+    const struct signalfd_siginfo *info)
 {
 	struct request request = request_unpack(info->ssi_int);
 
@@ -154,7 +159,8 @@ signals_take(struct guard *guard, struct events *events)
 			continue;
 		else if ((pid_t)info->ssi_pid == guard->record.front)
 			relay_to_command(guard, info);
-		else if (info->ssi_signo == REQUEST_SIGNAL && info->ssi_code == SI_QUEUE)
+		else if (info->ssi_signo == REQUEST_SIGNAL &&
+		    info->ssi_code == SI_QUEUE)
 			request_take(guard, events, info);
 	}
 }
@@ -179,13 +185,17 @@ static void
 events_wait(struct guard *guard, struct events *events, msec_t deadline)
 {
 	struct owner *owner = &guard->owner;
-	struct pollfd fds[] = { { guard->signal_fd, POLLIN, 0 }, { owner->pidfd, POLLIN, 0 }, { owner->fd, POLLRDHUP, 0 } };
+	struct pollfd fds[] = { { guard->signal_fd, POLLIN, 0 },
+		{ owner->pidfd, POLLIN, 0 }, { owner->fd, POLLRDHUP, 0 } };
 
 	*events = (struct events){ 0 };
 	if (poll(fds, LENGTH(fds), clock_timeout(deadline)) > 0) {
-		ssize_t length = read(guard->signal_fd, events->signals, sizeof(events->signals));
+		ssize_t length = read(
+		    guard->signal_fd, events->signals, sizeof(events->signals));
 
-		events->count = length > 0 ? (size_t)length / sizeof(events->signals[0]) : 0;
+		events->count = length > 0 ?
+		    (size_t)length / sizeof(events->signals[0]) :
+		    0;
 		events->owner_gone = fds[1].revents != 0 || fds[2].revents != 0;
 	}
 	if (owner_polled(owner) && proc_refresh(&owner->proc) == -1)
@@ -207,7 +217,8 @@ job_supervise(struct guard *guard)
 			guard->state = STATE_DONE;
 			break;
 		}
-		/* After the reaping, which also learns if the command is stopped. */
+		/* After the reaping, which also learns if the command is
+		 * stopped. */
 		signals_take(guard, &events);
 		job_step(guard, &events);
 	}

@@ -29,7 +29,8 @@ keeper_run(struct guard *guard, const struct command *command, char *argv[])
 	guard->record.keeper = getpid();
 	guard->brood.strangers.count = 0;
 	/* The front's death need only wake us: getppid(2) tells the rest. */
-	if (prctl(PR_SET_PDEATHSIG, SIGCHLD) == -1 || prctl(PR_SET_CHILD_SUBREAPER, 1) == -1 ||
+	if (prctl(PR_SET_PDEATHSIG, SIGCHLD) == -1 ||
+	    prctl(PR_SET_CHILD_SUBREAPER, 1) == -1 ||
 	    record_write(guard->record_fd, &guard->record) == -1 ||
 	    title_set(argv, guard->record.id) == -1)
 		msg_die(EXIT_WRAPPER, "cannot set up the keeper: %m");
@@ -37,8 +38,9 @@ keeper_run(struct guard *guard, const struct command *command, char *argv[])
 		_exit(EXIT_WRAPPER);
 	launch_command(guard, command);
 
-	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd, guard->signal_fd,
-		guard->owner.pidfd, guard->owner.fd, guard->tripwire[0], guard->tripwire[1] };
+	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd,
+		guard->signal_fd, guard->owner.pidfd, guard->owner.fd,
+		guard->tripwire[0], guard->tripwire[1] };
 
 	fd_close_except(keep, LENGTH(keep));
 	job_supervise(guard);

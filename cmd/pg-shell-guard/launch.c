@@ -33,7 +33,8 @@ launch_fail(void)
 static noreturn void
 child_exec(const struct guard *guard, const struct command *command)
 {
-	if ((guard->on_child.sa_handler == SIG_IGN && sigaction(SIGCHLD, &guard->on_child, NULL) == -1) ||
+	if ((guard->on_child.sa_handler == SIG_IGN &&
+		sigaction(SIGCHLD, &guard->on_child, NULL) == -1) ||
 	    sig_mask(SIG_SETMASK, &guard->mask, NULL) == -1)
 		launch_fail();
 	command_exec(command, &guard->record);
@@ -57,7 +58,8 @@ tripwire_arm(const int tripwire[2], pid_t group)
 static noreturn void
 child_lead_group(const struct guard *guard, const struct command *command)
 {
-	if (setpgid(0, 0) == -1 || tripwire_arm(guard->tripwire, getpid()) == -1)
+	if (setpgid(0, 0) == -1 ||
+	    tripwire_arm(guard->tripwire, getpid()) == -1)
 		launch_fail();
 	child_exec(guard, command);
 }
@@ -97,7 +99,8 @@ terminal_catch_up(pid_t child)
  * We leave the session too, or the group could never become orphaned.
  */
 static pid_t
-launch_in_callers_group(const struct guard *guard, const struct command *command)
+launch_in_callers_group(
+    const struct guard *guard, const struct command *command)
 {
 	int gate[2];
 	char go = 0;
@@ -124,7 +127,8 @@ launch_in_callers_group(const struct guard *guard, const struct command *command
 void
 launch_command(struct guard *guard, const struct command *command)
 {
-	guard->command = guard->terminal ? launch_in_callers_group(guard, command) :
+	guard->command = guard->terminal ?
+	    launch_in_callers_group(guard, command) :
 	    launch_in_new_group(guard, command);
 	if (guard->command == -1)
 		launch_fail();

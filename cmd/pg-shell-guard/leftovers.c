@@ -10,16 +10,19 @@
 #include "msg.h"
 #include "procfs.h"
 
-/* Its stdin is a pipe that has no writer left, and not the one we were given. */
+/* Its stdin is a pipe that has no writer left, and not the one we were given.
+ */
 static bool
 drains_pipe(const struct guard *guard, pid_t pid)
 {
 	struct stat st;
 
-	if (procfs_stat(pid, "fd/0", &st) == -1 || !S_ISFIFO(st.st_mode) || st.st_ino == guard->stdin_pipe)
+	if (procfs_stat(pid, "fd/0", &st) == -1 || !S_ISFIFO(st.st_mode) ||
+	    st.st_ino == guard->stdin_pipe)
 		return false;
 
-	struct pollfd end = { .fd = procfs_open(pid, "fd/0", O_RDONLY | O_NONBLOCK | O_NOCTTY) };
+	struct pollfd end = { .fd = procfs_open(pid, "fd/0",
+				  O_RDONLY | O_NONBLOCK | O_NOCTTY) };
 
 	if (end.fd == -1)
 		return false;
@@ -54,7 +57,9 @@ leftovers_tell(const struct guard *guard)
 
 	tree_describe(&guard->leftovers, NULL, names, sizeof(names));
 	if (guard->cut_short)
-		msg_log("output may be cut short: stopping %s, still draining a pipe; see --linger", names);
+		msg_log(
+		    "output may be cut short: stopping %s, still draining a pipe; see --linger",
+		    names);
 	else if (guard->leaked && !guard->opt.quiet)
 		msg_log("stopping what the command left running: %s", names);
 }

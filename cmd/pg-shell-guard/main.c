@@ -28,8 +28,11 @@ record_create(struct guard *guard)
 {
 	const struct options *opt = &guard->opt;
 
-	guard->record = (struct record){ .magic = RECORD_MAGIC, .grace = opt->grace,
-		.signal = opt->signal, .front = getpid(), .owner = guard->owner.proc.pid };
+	guard->record = (struct record){ .magic = RECORD_MAGIC,
+		.grace = opt->grace,
+		.signal = opt->signal,
+		.front = getpid(),
+		.owner = guard->owner.proc.pid };
 	id_make(guard->record.id);
 	if (opt->name != NULL)
 		memcpy(guard->record.name, opt->name, strlen(opt->name));
@@ -50,7 +53,8 @@ guard_run(struct guard *guard, const struct command *command, char *argv[])
 
 	/* Last of all: a Ctrl-C between this and the fork would be lost. */
 	sig_fill(&all);
-	if (sig_mask(SIG_SETMASK, &all, &guard->mask) == -1 || (guard->record.keeper = fork()) == -1)
+	if (sig_mask(SIG_SETMASK, &all, &guard->mask) == -1 ||
+	    (guard->record.keeper = fork()) == -1)
 		msg_die(EXIT_WRAPPER, "cannot start the keeper: %m");
 	if (guard->record.keeper == 0)
 		keeper_run(guard, command, argv);

@@ -10,21 +10,32 @@
 #include "guard.h"
 #include "parse.h"
 
-enum { OWNER_ENV = CLI_LONG, OWNER_FD, LEADER_FIRST, LINGER, FAIL_ON_LEAK, REPORT, SHELL };
+enum {
+	OWNER_ENV = CLI_LONG,
+	OWNER_FD,
+	LEADER_FIRST,
+	LINGER,
+	FAIL_ON_LEAK,
+	REPORT,
+	SHELL
+};
 
 static const struct cli_option table[] = {
 	{ 'c', "command", "STRING", "run STRING as sh -c does" },
 	{ 'e', "errexit", NULL, "with -c, pass -e to the shell" },
 	{ 'n', "name", "NAME", "label for pg-status and pg-destroy" },
 	{ 'o', "owner", "PID|none", "whose death ends the job (the parent)" },
-	{ OWNER_ENV, "owner-env", "VAR", "take that pid from VAR; if unset, just exec" },
+	{ OWNER_ENV, "owner-env", "VAR",
+	    "take that pid from VAR; if unset, just exec" },
 	{ OWNER_FD, "owner-fd", "N", "end the job when descriptor N hangs up" },
 	{ 't', "timeout", "D", "end the job after D, and exit 124" },
 	{ 's', "signal", "SIG", "the stop signal (TERM)" },
 	{ 'g', "grace", "D", "from the stop signal to KILL (10s)" },
-	{ LEADER_FIRST, "leader-first", NULL, "stop the command first, and then the rest" },
+	{ LEADER_FIRST, "leader-first", NULL,
+	    "stop the command first, and then the rest" },
 	{ LINGER, "linger", "D", "how long leftovers may run on (2s)" },
-	{ FAIL_ON_LEAK, "fail-on-leak", NULL, "exit 123 if leftovers had to be stopped" },
+	{ FAIL_ON_LEAK, "fail-on-leak", NULL,
+	    "exit 123 if leftovers had to be stopped" },
 	{ REPORT, "report", "FILE", "write how the job ended, as JSON" },
 	{ SHELL, "shell", "PATH", "the shell for -c (/bin/sh)" },
 	{ 'q', "quiet", NULL, "report only failures" },
@@ -33,9 +44,10 @@ static const struct cli_option table[] = {
 
 static const struct cli cli = {
 	.name = "pg-shell-guard",
-	.usage = "Usage: pg-shell-guard [options] -c STRING [ARG0 [ARG...]]\n"
-		 "       pg-shell-guard [options] [--] COMMAND [ARG...]\n"
-		 "Run a command so that nothing it forks outlives it or its owner.\n",
+	.usage =
+	    "Usage: pg-shell-guard [options] -c STRING [ARG0 [ARG...]]\n"
+	    "       pg-shell-guard [options] [--] COMMAND [ARG...]\n"
+	    "Run a command so that nothing it forks outlives it or its owner.\n",
 	.tables = { table },
 	.examples = "  pg-shell-guard -c 'npm start'\n"
 		    "  pg-shell-guard --timeout 10m --fail-on-leak make check\n"
@@ -54,7 +66,8 @@ owner_parse(const char *text, pid_t *owner)
 {
 	char word[8];
 	long long pid = OWNER_NONE;
-	bool none = parse_word(text, word, sizeof(word)) == 0 && strcasecmp(word, "none") == 0;
+	bool none = parse_word(text, word, sizeof(word)) == 0 &&
+	    strcasecmp(word, "none") == 0;
 
 	if (!none && parse_number(text, 1, PID_LAST, &pid) == -1)
 		return false;
@@ -69,7 +82,8 @@ owner_from_environment(struct options *opt)
 
 	opt->unguarded = value == NULL || value[0] == '\0';
 	if (!opt->unguarded && !owner_parse(value, &opt->owner))
-		cli_misuse("bad %s='%.200s': expected a pid, or none", optarg, value);
+		cli_misuse(
+		    "bad %s='%.200s': expected a pid, or none", optarg, value);
 }
 
 static void
@@ -132,7 +146,8 @@ script_command(struct options *opt, const struct script *script)
 	const char *arg0 = opt->operands[0];
 
 	if (arg0 != NULL && arg0[0] == '-' && arg0[strspn(arg0, "-")] != '\0')
-		cli_misuse("options go before -c: here %s would only become $0", arg0);
+		cli_misuse(
+		    "options go before -c: here %s would only become $0", arg0);
 	opt->file = script->shell != NULL ? script->shell : _PATH_BSHELL;
 	opt->shell[0] = script->shell != NULL ? script->shell : "sh";
 	opt->shell[1] = script->errexit ? "-ec" : "-c";
@@ -145,8 +160,13 @@ options_parse(struct options *opt, int argc, char *argv[])
 	struct script script = { 0 };
 	int key;
 
-	*opt = (struct options){ .owner = OWNER_PARENT, .owner_fd = -1, .signal = SIGTERM,
-		.timeout = NEVER, .grace = STOP_DEFAULT_GRACE, .linger = 2 * SECOND, .drain = 60 * SECOND };
+	*opt = (struct options){ .owner = OWNER_PARENT,
+		.owner_fd = -1,
+		.signal = SIGTERM,
+		.timeout = NEVER,
+		.grace = STOP_DEFAULT_GRACE,
+		.linger = 2 * SECOND,
+		.drain = 60 * SECOND };
 	while (script.text == NULL && (key = cli_next(&cli, argc, argv)) != -1)
 		option_take(opt, &script, key);
 	if (opt->owner == OWNER_PARENT && opt->owner_fd != -1)

@@ -32,12 +32,14 @@ outcome_conclude(struct guard *guard)
 	if (guard->cause == CAUSE_KEEPER_KILLED)
 		msg_log("the keeper was killed, and so the job was too");
 	if (guard->state != STATE_DONE)
-		msg_log("cannot kill %s", stop_describe(&guard->stop, survivors, sizeof(survivors)));
+		msg_log("cannot kill %s",
+		    stop_describe(&guard->stop, survivors, sizeof(survivors)));
 	if (guard->report_fd != -1 && report_write(guard) == -1) {
 		msg_log("cannot write the report: %m");
 		if (guard->record.status == 0)
 			guard->record.status = exited(EXIT_WRAPPER);
 	}
-	guard->record.state = guard->state == STATE_DONE ? RECORD_EMPTY : RECORD_FAILED;
+	guard->record.state =
+	    guard->state == STATE_DONE ? RECORD_EMPTY : RECORD_FAILED;
 	job_publish(guard);
 }

@@ -30,9 +30,11 @@ orphaned(pid_t parent)
 	pid_t session = getsid(0), theirs = getsid(parent);
 	struct proc proc;
 
-	if (session == theirs || session == -1 || theirs == -1 || session == getpid())
+	if (session == theirs || session == -1 || theirs == -1 ||
+	    session == getpid())
 		return false;
-	return proc_read(parent, &proc) == -1 || record_keeper_id(proc.name) == NULL;
+	return proc_read(parent, &proc) == -1 ||
+	    record_keeper_id(proc.name) == NULL;
 }
 
 static void
@@ -47,10 +49,13 @@ process_watch(struct owner *owner, pid_t wanted)
 
 	bool dead = owner->pidfd == -1 && proc_read(pid, &owner->proc) == -1;
 
-	if (wanted == OWNER_PARENT && (dead || getppid() != pid || orphaned(pid)))
-		msg_die(EXIT_WRAPPER, "the parent process has already ended; to outlive it, use -o none");
+	if (wanted == OWNER_PARENT &&
+	    (dead || getppid() != pid || orphaned(pid)))
+		msg_die(EXIT_WRAPPER,
+		    "the parent process has already ended; to outlive it, use -o none");
 	if (dead || (wanted != OWNER_PARENT && has_ended(owner->pidfd, POLLIN)))
-		msg_die(EXIT_WRAPPER, "the owner, process %d, is not running", pid);
+		msg_die(
+		    EXIT_WRAPPER, "the owner, process %d, is not running", pid);
 }
 
 static void
@@ -58,10 +63,13 @@ descriptor_watch(struct owner *owner, int fd)
 {
 	struct stat st;
 
-	if ((owner->fd = fcntl(fd, F_DUPFD_CLOEXEC, 3)) == -1 || fstat(fd, &st) == -1)
+	if ((owner->fd = fcntl(fd, F_DUPFD_CLOEXEC, 3)) == -1 ||
+	    fstat(fd, &st) == -1)
 		msg_die(EXIT_WRAPPER, "cannot watch --owner-fd %d: %m", fd);
 	if (!S_ISFIFO(st.st_mode) && !S_ISSOCK(st.st_mode) && !isatty(fd))
-		msg_die(EXIT_WRAPPER, "--owner-fd %d never hangs up: it must be a pipe, a socket or a terminal", fd);
+		msg_die(EXIT_WRAPPER,
+		    "--owner-fd %d never hangs up: it must be a pipe, a socket or a terminal",
+		    fd);
 	if (has_ended(fd, POLLRDHUP))
 		msg_die(EXIT_WRAPPER, "--owner-fd %d has already hung up", fd);
 }

@@ -2,6 +2,7 @@
  * Signals go from the caller to the front, to the keeper, to the command:
  * each hop is to an unreaped child.  Suspension travels the other way.
  */
+#include <string.h>
 #include <unistd.h>
 
 #include "guard.h"
@@ -40,24 +41,31 @@ void
 relay_from_caller(const struct guard *guard, const siginfo_t *info)
 {
 	bool ours = info->si_code == SI_USER &&
-	    (info->si_pid == guard->record.keeper || info->si_pid == guard->record.front);
+	    (info->si_pid == guard->record.keeper ||
+		info->si_pid == guard->record.front);
 
 	if (!ours && !command_has_it(guard, info))
-		resend(guard->record.keeper, info->si_signo, info->si_code, info->si_value);
+		resend(guard->record.keeper, info->si_signo, info->si_code,
+		    info->si_value);
 }
 
 void
 relay_to_command(const struct guard *guard, const struct signalfd_siginfo *info)
 {
 	const int signo = (int)info->ssi_signo;
-	const union sigval value = { .sival_ptr = (void *)(uintptr_t)info->ssi_ptr };
-	/* What a terminal would send to a whole job.  HUP would kill workers. */
+	union sigval value;
+	/* What a terminal would send to a whole job.  HUP would kill workers.
+	 */
 	bool to_group = !guard->terminal &&
-	    (signo == SIGINT || signo == SIGQUIT || signo == SIGTSTP || signo == SIGCONT);
+	    (signo == SIGINT || signo == SIGQUIT || signo == SIGTSTP ||
+		signo == SIGCONT);
 
 	/* The shell's fg has woken the whole group already. */
-	if (guard->command == 0 || (guard->terminal && signo == SIGCONT && guard->record.suspended == 0))
+	if (guard->command == 0 ||
+	    (guard->terminal && signo == SIGCONT &&
+		guard->record.suspended == 0))
 		return;
+	memcpy(&value, &(uintptr_t){ info->ssi_ptr }, sizeof(value));
 	if (to_group)
 		killpg(guard->command, signo);
 	if (!to_group || getpgid(guard->command) != guard->command)
@@ -90,14 +98,17 @@ relay_suspension(struct guard *guard, int signo)
 void
 relay_follow_suspension(struct guard *guard)
 {
-	int signo = guard->record.suspended == SIGSTOP ? SIGTSTP : guard->record.suspended;
+	int signo = guard->record.suspended == SIGSTOP ?
+	    SIGTSTP :
+	    guard->record.suspended;
 	sigset_t only;
 
 	if (signo == 0)
 		return;
 	signal(signo, SIG_DFL);
 	kill(guard->record.front, signo);
-	if (record_read(guard->record_fd, &guard->record) == -1 || guard->record.suspended == 0)
+	if (record_read(guard->record_fd, &guard->record) == -1 ||
+	    guard->record.suspended == 0)
 		kill(guard->record.front, SIGCONT);
 	sigemptyset(&only);
 	sigaddset(&only, signo);

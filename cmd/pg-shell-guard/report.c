@@ -20,7 +20,8 @@ report_create(const char *path)
 		if (stat(path, &named) == 0 && fstat(fd, &ours) == 0 &&
 		    named.st_dev == ours.st_dev && named.st_ino == ours.st_ino)
 			return fcntl(fd, F_DUPFD_CLOEXEC, 3);
-	return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+	return open(
+	    path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
 }
 
 int
@@ -29,26 +30,34 @@ report_open(const char *path)
 	int fd = path != NULL ? report_create(path) : -1;
 
 	if (path != NULL && fd == -1)
-		msg_die(EXIT_WRAPPER, "cannot write the report to '%s': %m", path);
+		msg_die(
+		    EXIT_WRAPPER, "cannot write the report to '%s': %m", path);
 	return fd;
 }
 
 static void
 report_fill(struct json *json, const struct guard *guard)
 {
-	static const char *const reasons[] = { [CAUSE_EXIT] = "exit", [CAUSE_TIMEOUT] = "timeout",
-		[CAUSE_OWNER] = "owner", [CAUSE_SIGNAL] = "signal", [CAUSE_DESTROY] = "destroy",
-		[CAUSE_GUARD_KILLED] = "guard-killed", [CAUSE_KEEPER_KILLED] = "keeper-killed" };
+	static const char *const reasons[] = { [CAUSE_EXIT] = "exit",
+		[CAUSE_TIMEOUT] = "timeout",
+		[CAUSE_OWNER] = "owner",
+		[CAUSE_SIGNAL] = "signal",
+		[CAUSE_DESTROY] = "destroy",
+		[CAUSE_GUARD_KILLED] = "guard-killed",
+		[CAUSE_KEEPER_KILLED] = "keeper-killed" };
 	const struct record *record = &guard->record;
 	int signo = WIFSIGNALED(record->status) ? WTERMSIG(record->status) : 0;
 
 	json_open(json, NULL, '{');
 	json_string(json, "id", record->id);
-	json_string(json, "name", record->name[0] != '\0' ? record->name : NULL);
+	json_string(
+	    json, "name", record->name[0] != '\0' ? record->name : NULL);
 	json_string(json, "reason", reasons[guard->cause]);
-	json_number(json, "status", signo != 0 ? 128 + signo : WEXITSTATUS(record->status));
+	json_number(json, "status",
+	    signo != 0 ? 128 + signo : WEXITSTATUS(record->status));
 	json_positive(json, "signal", signo);
-	json_string(json, "scope", guard->state == STATE_DONE ? "job" : "failed");
+	json_string(
+	    json, "scope", guard->state == STATE_DONE ? "job" : "failed");
 	stop_json(&guard->stop, json);
 	json_bool(json, "cut_short", guard->cut_short);
 	tree_json(&guard->leftovers, NULL, json, "leftovers");

@@ -26,7 +26,8 @@ size_cell(int64_t bytes)
 {
 	char text[5];
 
-	humanize_number(text, sizeof(text), bytes, "", HN_AUTOSCALE, HN_B | HN_NOSPACE | HN_DECIMAL);
+	humanize_number(text, sizeof(text), bytes, "", HN_AUTOSCALE,
+	    HN_B | HN_NOSPACE | HN_DECIMAL);
 	return strdup(text);
 }
 
@@ -70,22 +71,26 @@ address_print(FILE *out, const struct listener *listener)
 	if (listener->protocol == PROTOCOL_UNIX)
 		fprintf(out, "unix:%s", listener->address);
 	else
-		fprintf(out, strchr(listener->address, ':') ? "%s[%s]:%d" : "%s%s:%d",
-		    listener->protocol == PROTOCOL_UDP ? "udp:" : "", listener->address, listener->port);
+		fprintf(out,
+		    strchr(listener->address, ':') ? "%s[%s]:%d" : "%s%s:%d",
+		    listener->protocol == PROTOCOL_UDP ? "udp:" : "",
+		    listener->address, listener->port);
 }
 
 static char *
 listen_cell(const struct row *row)
 {
 	struct listeners listeners = { 0 };
-	int partial = details_listeners(row->details, row->target, row->member, &listeners);
+	int partial = details_listeners(
+	    row->details, row->target, row->member, &listeners);
 	char *text = NULL;
 	size_t length;
 	FILE *out;
 
 	if (partial != -1 && listeners.count == 0)
 		text = strdup(partial ? "?" : "-");
-	else if (partial != -1 && (out = open_memstream(&text, &length)) != NULL) {
+	else if (partial != -1 &&
+	    (out = open_memstream(&text, &length)) != NULL) {
 		ARRAY_FOREACH(listener, &listeners) {
 			fputs(listener == listeners.at ? "" : ",", out);
 			address_print(out, listener);
@@ -105,7 +110,8 @@ command_cell(const struct details *details, const struct proc *proc)
 	char *text;
 
 	/* A process that has rewritten its title pads it with NULs. */
-	while (length > 0 && ((const char *)arguments->data)[length - 1] == '\0')
+	while (
+	    length > 0 && ((const char *)arguments->data)[length - 1] == '\0')
 		length--;
 	if (length == 0)
 		return asprintf(&text, "[%s]", proc->name) == -1 ? NULL : text;
@@ -154,21 +160,27 @@ target_cell(const struct row *row, enum column column)
 {
 	const struct target *target = row->target;
 	const struct job *job = &target->job;
-	const bool labelled = job->record.id[0] != '\0', hidden = target->kind == TARGET_HIDDEN;
+	const bool labelled = job->record.id[0] != '\0',
+		   hidden = target->kind == TARGET_HIDDEN;
 
 	switch (column) {
 	case COLUMN_ID:
 		return strdup(labelled ? job->record.id : "-");
 	case COLUMN_NAME:
-		return strdup(jobs_name(job) != NULL ? jobs_name(job) : labelled && !job->known ? "?" : "-");
+		return strdup(jobs_name(job) != NULL ? jobs_name(job) :
+			labelled && !job->known	     ? "?" :
+						       "-");
 	case COLUMN_STATE:
-		return strdup(row->summary.state != NULL ? row->summary.state : "?");
+		return strdup(
+		    row->summary.state != NULL ? row->summary.state : "?");
 	case COLUMN_PID:
 		return hidden ? strdup("?") : number_cell(target->pid);
 	case COLUMN_OWNER:
-		return pid_cell(target->kind == TARGET_JOB ? job->record.owner : 0);
+		return pid_cell(
+		    target->kind == TARGET_JOB ? job->record.owner : 0);
 	case COLUMN_PROCS:
-		return hidden ? strdup("?") : number_cell((long long)target->members.count);
+		return hidden ? strdup("?") :
+				number_cell((long long)target->members.count);
 	case COLUMN_MEM:
 		return hidden ? strdup("?") : size_cell(row->summary.bytes);
 	case COLUMN_USER:
@@ -181,13 +193,16 @@ target_cell(const struct row *row, enum column column)
 char *
 cell_make(const struct row *row, enum column column)
 {
-	const struct proc *proc = row->member != NULL ? &row->member->proc : row->summary.command;
+	const struct proc *proc =
+	    row->member != NULL ? &row->member->proc : row->summary.command;
 
 	if (column == COLUMN_LISTEN)
 		return listen_cell(row);
 	if (column == COLUMN_COMMAND)
-		return proc != NULL ? command_cell(row->details, proc) : strdup("?");
+		return proc != NULL ? command_cell(row->details, proc) :
+				      strdup("?");
 	if (row->member == NULL)
 		return target_cell(row, column);
-	return column == COLUMN_PID ? number_cell(proc->pid) : process_cell(proc, column);
+	return column == COLUMN_PID ? number_cell(proc->pid) :
+				      process_cell(proc, column);
 }

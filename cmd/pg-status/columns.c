@@ -26,7 +26,8 @@ const struct column_info column_infos[COLUMNS] = {
 void
 columns_default(struct columns *columns)
 {
-	for (columns->count = 0; columns->count <= COLUMN_COMMAND; columns->count++)
+	for (columns->count = 0; columns->count <= COLUMN_COMMAND;
+	     columns->count++)
 		columns->at[columns->count] = (enum column)columns->count;
 }
 
@@ -47,9 +48,11 @@ column_find(const char *name, size_t length)
 	for (enum column column = 0; column < COLUMNS; column++) {
 		const char *known = column_infos[column].name;
 
-		if (strlen(known) == length && strncasecmp(name, known, length) == 0)
+		if (strlen(known) == length &&
+		    strncasecmp(name, known, length) == 0)
 			return column;
-		text_append(expected, sizeof(expected), "%s%s", column > 0 ? "," : "", known);
+		text_append(expected, sizeof(expected), "%s%s",
+		    column > 0 ? "," : "", known);
 	}
 	cli_reject(expected);
 }
@@ -74,8 +77,10 @@ columns_parse(struct columns *columns, const char *list)
 			columns->at[columns->count++] = column;
 		list += length;
 		/* The command is the one that stretches, so it stays last. */
-		if (adding && columns->count > 1 && columns->at[columns->count - 2] == COLUMN_COMMAND) {
-			columns->at[columns->count - 2] = columns->at[columns->count - 1];
+		if (adding && columns->count > 1 &&
+		    columns->at[columns->count - 2] == COLUMN_COMMAND) {
+			columns->at[columns->count - 2] =
+			    columns->at[columns->count - 1];
 			columns->at[columns->count - 1] = COLUMN_COMMAND;
 		}
 	} while (list[strspn(list, gaps)] != '\0');

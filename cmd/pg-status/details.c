@@ -1,4 +1,5 @@
-/* Arguments and listeners cost the most to read, so only those that are shown. */
+/* Arguments and listeners cost the most to read, so only those that are shown.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,15 +19,19 @@ arguments_probe(pid_t pid)
 }
 
 static int
-arguments_read(struct details *details, const struct targets *targets, bool of_all)
+arguments_read(
+    struct details *details, const struct targets *targets, bool of_all)
 {
 	if (of_all && targets_pids(targets, &details->pids) == -1)
 		return -1;
 	ARRAY_FOREACH(target, targets)
-		if (!of_all && target->members.count > 0 && ARRAY_PUSH(&details->pids, target->members.at[0].proc.pid) == -1)
+		if (!of_all && target->members.count > 0 &&
+		    ARRAY_PUSH(
+			&details->pids, target->members.at[0].proc.pid) == -1)
 			return -1;
 	if (details->pids.count > 0)
-		qsort(details->pids.at, details->pids.count, sizeof(pid_t), pid_compare);
+		qsort(details->pids.at, details->pids.count, sizeof(pid_t),
+		    pid_compare);
 	details->arguments = survey_run(&details->pids, arguments_probe, true);
 	return details->arguments != NULL ? 0 : -1;
 }
@@ -40,18 +45,22 @@ listeners_read(struct details *details, const struct targets *targets, int port)
 	if (pids.count > 0)
 		qsort(pids.at, pids.count, sizeof(pid_t), pid_compare);
 	if (result == 0)
-		result = listeners_find(&pids, 0, &details->held, &details->unread);
-	if (result == 0 && targets->count == 1 && targets->at[0].kind == TARGET_HIDDEN)
+		result =
+		    listeners_find(&pids, 0, &details->held, &details->unread);
+	if (result == 0 && targets->count == 1 &&
+	    targets->at[0].kind == TARGET_HIDDEN)
 		result = listeners_load(&details->hidden, port);
 	free(pids.at);
 	return result;
 }
 
 int
-details_read(struct details *details, const struct targets *targets, const struct options *opt)
+details_read(struct details *details, const struct targets *targets,
+    const struct options *opt)
 {
 	if ((opt->json || columns_have(&opt->columns, COLUMN_COMMAND)) &&
-	    arguments_read(details, targets, opt->json || !selector_is_empty(&opt->selector)) == -1)
+	    arguments_read(details, targets,
+		opt->json || !selector_is_empty(&opt->selector)) == -1)
 		return -1;
 	if (opt->json || columns_have(&opt->columns, COLUMN_LISTEN))
 		return listeners_read(details, targets, opt->selector.port);
@@ -71,9 +80,13 @@ details_free(struct details *details)
 const struct answer *
 details_arguments(const struct details *details, pid_t pid)
 {
-	const pid_t *found = details->pids.count == 0 ? NULL :
-	    bsearch(&pid, details->pids.at, details->pids.count, sizeof(pid), pid_compare);
-	const struct answer *answer = found != NULL ? &details->arguments[found - details->pids.at] : NULL;
+	const pid_t *found = details->pids.count == 0 ?
+	    NULL :
+	    bsearch(&pid, details->pids.at, details->pids.count, sizeof(pid),
+		pid_compare);
+	const struct answer *answer = found != NULL ?
+	    &details->arguments[found - details->pids.at] :
+	    NULL;
 
 	return answer != NULL && answer->data != NULL ? answer : NULL;
 }
@@ -87,12 +100,15 @@ holder_compare(const void *pid, const void *listener)
 static int
 held_append(const struct listeners *held, pid_t pid, struct listeners *out)
 {
-	const struct listener *each = held->count == 0 ? NULL :
+	const struct listener *each = held->count == 0 ?
+	    NULL :
 	    bsearch(&pid, held->at, held->count, sizeof(*each), holder_compare);
 
 	while (each != NULL && each > held->at && each[-1].pid == pid)
 		each--;
-	for (; each != NULL && each < held->at + held->count && each->pid == pid; each++)
+	for (;
+	     each != NULL && each < held->at + held->count && each->pid == pid;
+	     each++)
 		if (ARRAY_PUSH(out, *each) == -1)
 			return -1;
 	return 0;
@@ -103,7 +119,8 @@ address_compare(const struct listener *a, const struct listener *b)
 {
 	if (a->protocol != b->protocol)
 		return (int)a->protocol - (int)b->protocol;
-	return a->port != b->port ? a->port - b->port : strcmp(a->address, b->address);
+	return a->port != b->port ? a->port - b->port :
+				    strcmp(a->address, b->address);
 }
 
 static int
@@ -116,7 +133,8 @@ listener_compare(const void *left, const void *right)
 }
 
 int
-details_listeners(const struct details *details, const struct target *target, const struct member *only, struct listeners *out)
+details_listeners(const struct details *details, const struct target *target,
+    const struct member *only, struct listeners *out)
 {
 	const struct member *members = only != NULL ? only : target->members.at;
 	size_t count = only != NULL ? 1 : target->members.count, kept = 0;

@@ -32,7 +32,8 @@ arguments_print(struct json *json, const struct answer *arguments)
 }
 
 static void
-member_print(struct json *json, const struct details *details, const struct proc *proc)
+member_print(
+    struct json *json, const struct details *details, const struct proc *proc)
 {
 	const bool known = proc->state != PROC_UNKNOWN;
 
@@ -41,7 +42,8 @@ member_print(struct json *json, const struct details *details, const struct proc
 	figure_print(json, "ppid", known || proc->ppid != 0, proc->ppid);
 	figure_print(json, "pgid", known, proc->pgid);
 	figure_print(json, "sid", known, proc->sid);
-	json_string(json, "state", known ? (char[]){ proc->state, '\0' } : NULL);
+	json_string(
+	    json, "state", known ? (char[]){ proc->state, '\0' } : NULL);
 	json_string(json, "name", known ? proc->name : NULL);
 	figure_print(json, "memory", known, summary_bytes(proc));
 	arguments_print(json, details_arguments(details, proc->pid));
@@ -49,20 +51,25 @@ member_print(struct json *json, const struct details *details, const struct proc
 }
 
 static int
-listens_print(struct json *json, const struct details *details, const struct target *target)
+listens_print(struct json *json, const struct details *details,
+    const struct target *target)
 {
-	static const char *const protocols[] = { [PROTOCOL_TCP] = "tcp", [PROTOCOL_UDP] = "udp", [PROTOCOL_UNIX] = "unix" };
+	static const char *const protocols[] = { [PROTOCOL_TCP] = "tcp",
+		[PROTOCOL_UDP] = "udp",
+		[PROTOCOL_UNIX] = "unix" };
 	struct listeners listeners = { 0 };
 	int partial = details_listeners(details, target, NULL, &listeners);
 
-	json_bool(json, "partial", partial != 0 || target->kind == TARGET_HIDDEN);
+	json_bool(
+	    json, "partial", partial != 0 || target->kind == TARGET_HIDDEN);
 	if (partial != 0 && listeners.count == 0)
 		json_null(json, "listens");
 	else {
 		json_open(json, "listens", '[');
 		ARRAY_FOREACH(listener, &listeners) {
 			json_open(json, NULL, '{');
-			json_string(json, "proto", protocols[listener->protocol]);
+			json_string(
+			    json, "proto", protocols[listener->protocol]);
 			json_string(json, "address", listener->address);
 			json_positive(json, "port", listener->port);
 			json_positive(json, "pid", listener->pid);
@@ -75,24 +82,30 @@ listens_print(struct json *json, const struct details *details, const struct tar
 }
 
 static int
-target_print(struct json *json, const struct details *details, const struct target *target, const char *parent)
+target_print(struct json *json, const struct details *details,
+    const struct target *target, const char *parent)
 {
 	const struct summary summary = summary_make(target);
 	const struct job *job = &target->job;
-	const bool seen = target->kind != TARGET_HIDDEN, aged = summary.head != NULL && summary.head->state != PROC_UNKNOWN;
+	const bool seen = target->kind != TARGET_HIDDEN,
+		   aged = summary.head != NULL &&
+	    summary.head->state != PROC_UNKNOWN;
 	const uid_t user = summary_user(target);
 
 	json_open(json, NULL, '{');
-	json_string(json, "id", job->record.id[0] != '\0' ? job->record.id : NULL);
+	json_string(
+	    json, "id", job->record.id[0] != '\0' ? job->record.id : NULL);
 	json_string(json, "name", jobs_name(job));
 	json_string(json, "kind", target_kind_name(target));
 	json_string(json, "state", summary.state);
 	figure_print(json, "pid", seen, target->pid);
-	json_positive(json, "owner", target->kind == TARGET_JOB ? job->record.owner : 0);
+	json_positive(
+	    json, "owner", target->kind == TARGET_JOB ? job->record.owner : 0);
 	json_string(json, "parent", parent);
 	figure_print(json, "uid", user != ANY_USER, user);
 	figure_print(json, "memory", seen, summary.bytes);
-	figure_print(json, "age", aged, aged ? proc_age(summary.head) / SECOND : 0);
+	figure_print(
+	    json, "age", aged, aged ? proc_age(summary.head) / SECOND : 0);
 
 	int result = listens_print(json, details, target);
 
@@ -116,7 +129,10 @@ document_print(const struct targets *targets, const struct details *details)
 	json_open(&json, NULL, '{');
 	json_open(&json, "jobs", '[');
 	for (size_t i = 0; i < targets->count; i++)
-		if (target_print(&json, details, &targets->at[i], parents[i] != -1 ? targets->at[parents[i]].job.record.id : NULL) == -1)
+		if (target_print(&json, details, &targets->at[i],
+			parents[i] != -1 ?
+			    targets->at[parents[i]].job.record.id :
+			    NULL) == -1)
 			result = -1;
 	json_close(&json, ']');
 	json_close(&json, '}');

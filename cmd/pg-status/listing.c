@@ -10,7 +10,7 @@ struct homes {
 	struct home {
 		pid_t pid;
 		size_t size, job;
-	} *at;
+	} * at;
 	size_t count;
 };
 
@@ -19,7 +19,8 @@ home_compare(const void *left, const void *right)
 {
 	const struct home *a = left, *b = right;
 
-	return a->pid != b->pid ? a->pid - b->pid : (a->size > b->size) - (a->size < b->size);
+	return a->pid != b->pid ? a->pid - b->pid :
+				  (a->size > b->size) - (a->size < b->size);
 }
 
 static int
@@ -34,17 +35,21 @@ homes_make(struct homes *homes, const struct targets *jobs)
 	for (size_t i = 0; i < jobs->count; i++)
 		ARRAY_FOREACH(member, &jobs->at[i].members)
 			if (jobs->at[i].kind == TARGET_JOB &&
-			    ARRAY_PUSH(homes, ((struct home){ member->proc.pid, jobs->at[i].members.count, i })) == -1)
+			    ARRAY_PUSH(homes,
+				((struct home){ member->proc.pid,
+				    jobs->at[i].members.count, i })) == -1)
 				return -1;
 	if (homes->count > 0)
-		qsort(homes->at, homes->count, sizeof(*homes->at), home_compare);
+		qsort(
+		    homes->at, homes->count, sizeof(*homes->at), home_compare);
 	return 0;
 }
 
 static ssize_t
 homes_find(const struct homes *homes, pid_t pid)
 {
-	const struct home *home = homes->count == 0 ? NULL :
+	const struct home *home = homes->count == 0 ?
+	    NULL :
 	    bsearch(&pid, homes->at, homes->count, sizeof(*home), pid_compare);
 
 	while (home != NULL && home > homes->at && home[-1].pid == pid)
@@ -56,7 +61,9 @@ ssize_t *
 listing_parents(const struct targets *targets)
 {
 	struct homes homes = { 0 };
-	ssize_t *parents = homes_make(&homes, targets) == 0 ? calloc(targets->count + 1, sizeof(*parents)) : NULL;
+	ssize_t *parents = homes_make(&homes, targets) == 0 ?
+	    calloc(targets->count + 1, sizeof(*parents)) :
+	    NULL;
 
 	for (size_t i = 0; parents != NULL && i < targets->count; i++)
 		parents[i] = homes_find(&homes, targets->at[i].pid);
@@ -69,7 +76,8 @@ is_users(const struct target *target, const void *context)
 {
 	const struct selector *selector = context;
 
-	return !selector->user_given || selector->user == ANY_USER || summary_user(target) == selector->user;
+	return !selector->user_given || selector->user == ANY_USER ||
+	    summary_user(target) == selector->user;
 }
 
 static int
@@ -86,7 +94,9 @@ int
 listing_jobs(struct targets *targets, const struct selector *selector)
 {
 	struct jobs live = { 0 };
-	int result = live_add(targets, &live) == -1 ? -1 : targets_add_abandoned(targets, &live);
+	int result = live_add(targets, &live) == -1 ?
+	    -1 :
+	    targets_add_abandoned(targets, &live);
 
 	targets_keep(targets, is_users, selector);
 	free(live.at);
@@ -108,22 +118,29 @@ groups_add(struct targets *groups)
 	int result = snapshot_load(&snapshot);
 
 	if (snapshot.count > 0)
-		qsort(snapshot.at, snapshot.count, sizeof(*snapshot.at), group_compare);
+		qsort(snapshot.at, snapshot.count, sizeof(*snapshot.at),
+		    group_compare);
 	for (size_t i = 0; result == 0 && i < snapshot.count; i++) {
 		const struct proc *proc = &snapshot.at[i];
 
 		if (proc->kernel || proc->pid == getpid())
 			continue;
-		if (groups->count == 0 || groups->at[groups->count - 1].pid != proc->pgid)
-			result = ARRAY_PUSH(groups, ((struct target){ .kind = TARGET_GROUP, .pid = proc->pgid, .traced = true }));
+		if (groups->count == 0 ||
+		    groups->at[groups->count - 1].pid != proc->pgid)
+			result = ARRAY_PUSH(groups,
+			    ((struct target){ .kind = TARGET_GROUP,
+				.pid = proc->pgid,
+				.traced = true }));
 		if (result == 0)
-			result = tree_add(&groups->at[groups->count - 1].members, proc);
+			result = tree_add(
+			    &groups->at[groups->count - 1].members, proc);
 	}
 	snapshot_free(&snapshot);
 	return result;
 }
 
-/* A group that lies in a job, or is its keeper's, bears the job's id and name. */
+/* A group that lies in a job, or is its keeper's, bears the job's id and name.
+ */
 static int
 groups_label(struct targets *groups)
 {
@@ -137,7 +154,9 @@ groups_label(struct targets *groups)
 	if (result == 0)
 		result = homes_make(&homes, &jobs);
 	ARRAY_FOREACH(group, groups) {
-		ssize_t home = result == 0 ? homes_find(&homes, group->members.at[0].proc.pid) : -1;
+		ssize_t home = result == 0 ?
+		    homes_find(&homes, group->members.at[0].proc.pid) :
+		    -1;
 
 		if (home != -1)
 			group->job = jobs.at[home].job;
@@ -149,12 +168,14 @@ groups_label(struct targets *groups)
 }
 
 int
-listing_groups(struct targets *groups, const struct selector *selector, const struct targets *selected)
+listing_groups(struct targets *groups, const struct selector *selector,
+    const struct targets *selected)
 {
 	struct pidset wanted = { 0 };
 	int result = groups_add(groups);
 
-	for (size_t i = 0; result == 0 && selected != NULL && i < selected->count; i++)
+	for (size_t i = 0;
+	     result == 0 && selected != NULL && i < selected->count; i++)
 		result = tree_index(&selected->at[i].members, &wanted);
 	if (result == 0 && selected != NULL)
 		targets_keep(groups, target_has_member_in, &wanted);

@@ -11,7 +11,8 @@ static const struct cli_option table[] = {
 	{ 'a', "all", NULL, "list every process group, not only jobs" },
 	{ WAIT, "wait", "D", "wait up to D for the selectors to match" },
 	{ 'J', "json", NULL, "print JSON" },
-	{ 'o', "output", "COLUMNS", "these columns; +COLUMNS adds to the usual" },
+	{ 'o', "output", "COLUMNS",
+	    "these columns; +COLUMNS adds to the usual" },
 	{ 'H', "no-headings", NULL, "print no headings" },
 	{ 'q', "quiet", NULL, "print nothing; the exit status tells" },
 	{ 0 },
@@ -19,10 +20,11 @@ static const struct cli_option table[] = {
 
 static const struct cli cli = {
 	.name = "pg-status",
-	.usage = "Usage: pg-status [options] [NAME|ID|PID...]\n"
-		 "Show jobs, their members and what they listen on.\n"
-		 "Columns: id, name, state, pid, owner, procs, mem, age, listen, command,\n"
-		 "         user, ppid, pgid, sid\n",
+	.usage =
+	    "Usage: pg-status [options] [NAME|ID|PID...]\n"
+	    "Show jobs, their members and what they listen on.\n"
+	    "Columns: id, name, state, pid, owner, procs, mem, age, listen, command,\n"
+	    "         user, ppid, pgid, sid\n",
 	.tables = { table, selector_options },
 	.examples = "  pg-status                  every job\n"
 		    "  pg-status --port 3000      who has port 3000?\n"
@@ -59,9 +61,11 @@ options_parse(struct options *opt, int argc, char *argv[])
 		}
 	selector_finish(&opt->selector, argv + optind);
 	if (opt->wait != 0 && selector_is_empty(&opt->selector))
-		cli_misuse("--wait needs something to wait for: a name, a pid, or --port");
+		cli_misuse(
+		    "--wait needs something to wait for: a name, a pid, or --port");
 	if (opt->json && opt->columns.chosen)
-		cli_misuse("--output is for the table; pick from --json with jq");
+		cli_misuse(
+		    "--output is for the table; pick from --json with jq");
 }
 
 static int
@@ -73,7 +77,8 @@ targets_print(struct targets *targets, const struct options *opt)
 	if (result == 0)
 		result = details_read(&details, targets, opt);
 	if (result == 0)
-		result = opt->json ? document_print(targets, &details) : table_print(targets, &details, opt);
+		result = opt->json ? document_print(targets, &details) :
+				     table_print(targets, &details, opt);
 	details_free(&details);
 	return result;
 }
@@ -86,11 +91,13 @@ status_show(struct targets *selected, const struct options *opt)
 	int result = 0;
 
 	if (opt->all && (result = targets_trace(selected)) == 0)
-		result = listing_groups(&listed, &opt->selector, everything ? NULL : selected);
+		result = listing_groups(
+		    &listed, &opt->selector, everything ? NULL : selected);
 	else if (everything)
 		result = listing_jobs(&listed, &opt->selector);
 	if (result == 0)
-		result = targets_print(opt->all || everything ? &listed : selected, opt);
+		result = targets_print(
+		    opt->all || everything ? &listed : selected, opt);
 	targets_free(&listed);
 	return result;
 }
@@ -111,7 +118,8 @@ main(int argc, char *argv[])
 	if (selection.status > (opt.quiet ? EXIT_NO_MATCH : 0))
 		msg_warn("%s", selection.why);
 
-	if (!opt.quiet && selection.status <= EXIT_NO_MATCH && status_show(&selection.targets, &opt) == -1) {
+	if (!opt.quiet && selection.status <= EXIT_NO_MATCH &&
+	    status_show(&selection.targets, &opt) == -1) {
 		msg_warn("cannot read the process table: %m");
 		selection.status = EXIT_FAILED;
 	}

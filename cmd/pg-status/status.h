@@ -40,35 +40,38 @@ struct options {
 struct details {
 	struct pids pids; /* of those whose arguments were read; sorted */
 	struct answer *arguments;
-	struct listeners held; /* sorted by pid */
-	struct pidset unread; /* whose descriptors we may not see */
+	struct listeners held;	 /* sorted by pid */
+	struct pidset unread;	 /* whose descriptors we may not see */
 	struct listeners hidden; /* on the port of a TARGET_HIDDEN */
 };
 
 /* A target, summed up. */
 struct summary {
-	const struct proc *head; /* whose age it has; NULL if hidden */
+	const struct proc *head;    /* whose age it has; NULL if hidden */
 	const struct proc *command; /* or NULL */
-	const char *state; /* NULL if unknown */
+	const char *state;	    /* NULL if unknown */
 	int64_t bytes;
 };
 
 int listing_jobs(struct targets *, const struct selector *);
-int listing_groups(struct targets *, const struct selector *, const struct targets *selected);
+int listing_groups(
+    struct targets *, const struct selector *, const struct targets *selected);
 
 /* The index of the job that this one is nested in, or -1, for each target. */
 ssize_t *listing_parents(const struct targets *);
 
 void wait_select(struct selection *, const struct selector *, msec_t duration);
 
-int details_read(struct details *, const struct targets *, const struct options *);
+int details_read(
+    struct details *, const struct targets *, const struct options *);
 void details_free(struct details *);
 
 /* NUL-separated; NULL if unknown. */
 const struct answer *details_arguments(const struct details *, pid_t);
 
 /* Each once.  Returns 1 if there may be more that we cannot see, or -1. */
-int details_listeners(const struct details *, const struct target *, const struct member *only, struct listeners *);
+int details_listeners(const struct details *, const struct target *,
+    const struct member *only, struct listeners *);
 struct summary summary_make(const struct target *);
 int64_t summary_bytes(const struct proc *);
 uid_t summary_user(const struct target *); /* ANY_USER if unknown */
@@ -77,7 +80,8 @@ void columns_default(struct columns *);
 void columns_parse(struct columns *, const char *list);
 bool columns_have(const struct columns *, enum column);
 
-int table_print(const struct targets *, const struct details *, const struct options *);
+int table_print(
+    const struct targets *, const struct details *, const struct options *);
 int document_print(const struct targets *, const struct details *);
 
 /* One line of the table: a target, or with member set, one of its members. */

@@ -19,7 +19,8 @@ state_name(const struct target *target)
 		return "running";
 	if (!target->job.known)
 		return NULL;
-	return target->job.record.state >= RECORD_STOPPING ? "stopping" : "running";
+	return target->job.record.state >= RECORD_STOPPING ? "stopping" :
+							     "running";
 }
 
 struct summary
@@ -30,7 +31,8 @@ summary_make(const struct target *target)
 	if (target->members.count > 0)
 		summary.head = summary.command = &target->members.at[0].proc;
 	if (target->kind == TARGET_JOB)
-		summary.head = target->job.front.pid != 0 ? &target->job.front : &target->job.keeper;
+		summary.head = target->job.front.pid != 0 ? &target->job.front :
+							    &target->job.keeper;
 	ARRAY_FOREACH(member, &target->members)
 		summary.bytes += summary_bytes(&member->proc);
 	return summary;
@@ -41,5 +43,7 @@ summary_user(const struct target *target)
 {
 	if (target_is_job(target))
 		return target->job.user;
-	return target->members.count > 0 ? proc_user(target->members.at[0].proc.pid) : ANY_USER;
+	return target->members.count > 0 ?
+	    proc_user(target->members.at[0].proc.pid) :
+	    ANY_USER;
 }

@@ -14,8 +14,10 @@ pids_last(struct tree *named, const struct selector *selector, bool first)
 	size_t before = named->count;
 	struct proc proc;
 
-	for (char **operand = selector->operands; first && *operand != NULL; operand++)
-		if (selector_pid(*operand) != 0 && proc_read(selector_pid(*operand), &proc) == 0)
+	for (char **operand = selector->operands; first && *operand != NULL;
+	     operand++)
+		if (selector_pid(*operand) != 0 &&
+		    proc_read(selector_pid(*operand), &proc) == 0)
 			tree_add(named, &proc);
 	if (!first)
 		tree_prune(named);
@@ -23,7 +25,8 @@ pids_last(struct tree *named, const struct selector *selector, bool first)
 }
 
 void
-wait_select(struct selection *selection, const struct selector *selector, msec_t duration)
+wait_select(struct selection *selection, const struct selector *selector,
+    msec_t duration)
 {
 	const msec_t deadline = clock_after(duration), began = clock_now();
 	struct tree named = { 0 };
@@ -35,24 +38,32 @@ wait_select(struct selection *selection, const struct selector *selector, msec_t
 		select_run(selection, selector);
 		if (duration == 0)
 			break;
-		if (!pids_last(&named, selector, first) || selection->found < found) {
+		if (!pids_last(&named, selector, first) ||
+		    selection->found < found) {
 			targets_free(&selection->targets);
-			*selection = (struct selection){ .status = EXIT_NO_MATCH, .why = "what was waited for has ended" };
+			*selection =
+			    (struct selection){ .status = EXIT_NO_MATCH,
+				    .why = "what was waited for has ended" };
 			break;
 		}
-		if (selection->status == 0 || selection->status == EXIT_MISUSE || selection->hopeless)
+		if (selection->status == 0 ||
+		    selection->status == EXIT_MISUSE || selection->hopeless)
 			break;
 		if (clock_passed(deadline)) {
-			text_append(selection->why, sizeof(selection->why), "; gave up waiting");
+			text_append(selection->why, sizeof(selection->why),
+			    "; gave up waiting");
 			break;
 		}
 		found = selection->found;
 		targets_free(&selection->targets);
 
-		/* Look often at first, but never for more than a third of the time. */
-		msec_t now = clock_now(), pause = MIN(1 + (now - began) / 16, PAUSE_MAX);
+		/* Look often at first, but never for more than a third of the
+		 * time. */
+		msec_t now = clock_now(),
+		       pause = MIN(1 + (now - began) / 16, PAUSE_MAX);
 
-		clock_sleep(MIN(deadline, now + MAX(pause, 2 * (now - looked))));
+		clock_sleep(
+		    MIN(deadline, now + MAX(pause, 2 * (now - looked))));
 	}
 	tree_free(&named);
 }

@@ -1,10 +1,10 @@
 /*
  * Clients with a deadline on every request, so that an unanswered one counts.
  *
- *	client get ADDRESS	one request; prints the body of the answer
- *	client slow ADDRESS	the same, held half sent until stdin has a line
- *	client run ADDRESS [LOG]	requests until TERM, or for five minutes; the
- *				bodies go to LOG, and a summary to stdout
+ *   client get ADDRESS        one request; prints the body of the answer
+ *   client slow ADDRESS       the same, held half sent until stdin has a line
+ *   client run ADDRESS [LOG]  requests until TERM, or for five minutes; the
+ *                             bodies go to LOG, and a summary to stdout
  */
 #include <sys/time.h>
 
@@ -37,7 +37,8 @@ struct tally {
 static bool
 request_send(int fd, bool slowly)
 {
-	static const char request[] = "GET / HTTP/1.0\r\nHost: localhost\r\n\r\n";
+	static const char request[] =
+	    "GET / HTTP/1.0\r\nHost: localhost\r\n\r\n";
 	const size_t first = slowly ? 20 : strlen(request);
 
 	if (send(fd, request, first, MSG_NOSIGNAL) == -1)
@@ -46,7 +47,8 @@ request_send(int fd, bool slowly)
 		return true;
 	dprintf(STDOUT_FILENO, "waiting\n");
 	getchar();
-	return send(fd, request + first, strlen(request + first), MSG_NOSIGNAL) != -1;
+	return send(fd, request + first, strlen(request + first),
+		   MSG_NOSIGNAL) != -1;
 }
 
 /* Returns the body, or NULL. */
@@ -60,9 +62,13 @@ exchange(char answer[ANSWER_SIZE], bool slowly)
 
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit));
-	if (connect(fd, &server.any, server.length) == 0 && request_send(fd, slowly))
+	if (connect(fd, &server.any, server.length) == 0 &&
+	    request_send(fd, slowly))
 		do
-			used += (got = read(fd, answer + used, ANSWER_SIZE - 1 - used)) > 0 ? (size_t)got : 0;
+			used += (got = read(fd, answer + used,
+				     ANSWER_SIZE - 1 - used)) > 0 ?
+			    (size_t)got :
+			    0;
 		while (got > 0 && server.type == SOCK_STREAM);
 	fd_close(fd);
 	answer[used] = '\0';
@@ -71,7 +77,10 @@ exchange(char answer[ANSWER_SIZE], bool slowly)
 
 	if (got != -1)
 		errno = EBADMSG;
-	return got != -1 && body != NULL && strncmp(answer + 8, " 200", 4) == 0 ? body + 4 : NULL;
+	return got != -1 && body != NULL &&
+		strncmp(answer + 8, " 200", 4) == 0 ?
+	    body + 4 :
+	    NULL;
 }
 
 static void *
@@ -107,7 +116,8 @@ load_run(void)
 	sigaddset(&term, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &term, NULL);
 	for (int i = 0; i < CLIENTS; i++)
-		if (pthread_create(&tallies[i].thread, NULL, client_run, &tallies[i]) != 0)
+		if (pthread_create(
+			&tallies[i].thread, NULL, client_run, &tallies[i]) != 0)
 			errx(2, "cannot start a client");
 	sigtimedwait(&term, NULL, &longest);
 	stopping = true;
@@ -115,9 +125,11 @@ load_run(void)
 		pthread_join(tallies[i].thread, NULL);
 		sum.done += tallies[i].done;
 		sum.failed += tallies[i].failed;
-		sum.worst = tallies[i].worst > sum.worst ? tallies[i].worst : sum.worst;
+		sum.worst =
+		    tallies[i].worst > sum.worst ? tallies[i].worst : sum.worst;
 	}
-	printf("%ld requests, %ld failed, worst %lld ms\n", sum.done, sum.failed, (long long)sum.worst);
+	printf("%ld requests, %ld failed, worst %lld ms\n", sum.done,
+	    sum.failed, (long long)sum.worst);
 	return sum.done == 0 || sum.failed > 0;
 }
 
@@ -128,7 +140,8 @@ main(int argc, char *argv[])
 
 	if (argc < 3 || address_parse(argv[2], &server) != NULL)
 		errx(2, "usage: client get|slow|run ADDRESS [LOG]");
-	if (argc > 3 && (log_fd = open(argv[3], O_WRONLY | O_CREAT | O_APPEND, 0666)) == -1)
+	if (argc > 3 &&
+	    (log_fd = open(argv[3], O_WRONLY | O_CREAT | O_APPEND, 0666)) == -1)
 		err(2, "%s", argv[3]);
 	if (strcmp(argv[1], "run") == 0)
 		return load_run();

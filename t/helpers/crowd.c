@@ -64,15 +64,19 @@ threads_make(int count)
 static void
 sockets_make(int count)
 {
-	struct sockaddr_in address = { .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	struct sockaddr_in address = { .sin_family = AF_INET,
+		.sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	struct sockaddr *any = (struct sockaddr *)&address;
 	socklen_t length = sizeof(address);
 	int listener = socket(AF_INET, SOCK_STREAM, 0);
 
-	if (bind(listener, any, length) == -1 || listen(listener, 8) == -1 || getsockname(listener, any, &length) == -1)
+	if (bind(listener, any, length) == -1 || listen(listener, 8) == -1 ||
+	    getsockname(listener, any, &length) == -1)
 		err(1, "listen");
 	for (; count > 0; count -= 2)
-		if (connect(socket(AF_INET, SOCK_STREAM, 0), any, length) == -1 || accept(listener, NULL, NULL) == -1)
+		if (connect(socket(AF_INET, SOCK_STREAM, 0), any, length) ==
+			-1 ||
+		    accept(listener, NULL, NULL) == -1)
 			err(1, "connect");
 	close(listener);
 }
@@ -88,7 +92,8 @@ chain_extend(int count, const char *top)
 	if (count <= 1)
 		dprintf(STDOUT_FILENO, "%s\n", top != NULL ? top : self);
 	else if (child_start()) {
-		execlp("crowd", "crowd", "deep", left, top != NULL ? top : self, NULL);
+		execlp("crowd", "crowd", "deep", left, top != NULL ? top : self,
+		    NULL);
 		err(1, "crowd");
 	}
 }
@@ -96,7 +101,8 @@ chain_extend(int count, const char *top)
 static void
 children_make(const char *shape, int count)
 {
-	const bool mixed = strcmp(shape, "mixed") == 0, sockets = strcmp(shape, "sockets") == 0;
+	const bool mixed = strcmp(shape, "mixed") == 0,
+		   sockets = strcmp(shape, "sockets") == 0;
 	int placed[2];
 	char none;
 

@@ -19,7 +19,7 @@
 #include "array.h"
 
 #define LOAD(offset) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offset)
-#define FAIL_IF(value, error) \
+#define FAIL_IF(value, error)                             \
 	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, value, 0, 1), \
 	    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (error))
 
@@ -38,13 +38,15 @@ main(int argc, char *argv[])
 		FAIL_IF(SYS_close_range, error),
 		FAIL_IF(SYS_clone3, error),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 3),
-		LOAD(offsetof(struct seccomp_data, args) + (BYTE_ORDER == BIG_ENDIAN ? 4 : 0)),
+		LOAD(offsetof(struct seccomp_data, args) +
+		    (BYTE_ORDER == BIG_ENDIAN ? 4 : 0)),
 		FAIL_IF(AF_NETLINK, error),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	const struct sock_fprog program = { LENGTH(code), code };
 
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == -1 || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == -1)
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == -1 ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == -1)
 		err(2, "seccomp");
 	execvp(argv[2], argv + 2);
 	err(2, "%s", argv[2]);

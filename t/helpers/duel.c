@@ -86,21 +86,24 @@ command_start(char *const argv[], pid_t target)
 static double
 contender_time(const struct contender *contender)
 {
-	pid_t target = contender->script != NULL ? script_start(contender->script) : 0;
+	pid_t target =
+	    contender->script != NULL ? script_start(contender->script) : 0;
 	double start = now();
 	pid_t command = command_start(contender->argv, target), pid;
 	int status;
 
 	while ((pid = wait(&status)) != -1)
 		if (pid == command && status != 0)
-			errx(1, "%s failed with wait status %d", contender->name, status);
+			errx(1, "%s failed with wait status %d",
+			    contender->name, status);
 	return now() - start;
 }
 
 static int
 double_compare(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	    (*(const double *)a < *(const double *)b);
 }
 
 static double
@@ -114,15 +117,17 @@ quantile(const double *values, double share)
 }
 
 static void
-row_print(FILE *out, const char *label, const struct contender *ours, const struct contender *peer, double base)
+row_print(FILE *out, const char *label, const struct contender *ours,
+    const struct contender *peer, double base)
 {
 	static double ratios[ROUNDS_MAX];
 
 	for (int i = 0; i < rounds; i++)
 		ratios[i] = (ours->times[i] - base) / (peer->times[i] - base);
 	fprintf(out, "%-38s %8.2f  %-18s %8.2f %6.2f  %.2f-%.2f\n", label,
-	    quantile(ours->times, 0.5) - base, peer->name, quantile(peer->times, 0.5) - base,
-	    quantile(ratios, 0.5), quantile(ratios, 0.25), quantile(ratios, 0.75));
+	    quantile(ours->times, 0.5) - base, peer->name,
+	    quantile(peer->times, 0.5) - base, quantile(ratios, 0.5),
+	    quantile(ratios, 0.25), quantile(ratios, 0.75));
 }
 
 static void
@@ -147,14 +152,19 @@ main(int argc, char *argv[])
 {
 	FILE *out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
 
-	if (argc < 6 || (rounds = atoi(argv[2])) < 1 || rounds > ROUNDS_MAX || out == NULL)
-		errx(2, "usage: duel LABEL ROUNDS [:: NAME [-b SCRIPT] COMMAND...]...");
+	if (argc < 6 || (rounds = atoi(argv[2])) < 1 || rounds > ROUNDS_MAX ||
+	    out == NULL)
+		errx(2,
+		    "usage: duel LABEL ROUNDS [:: NAME [-b SCRIPT] COMMAND...]...");
 	contenders_parse(argv + 3);
-	if (freopen("/dev/null", "w", stdout) == NULL || prctl(PR_SET_CHILD_SUBREAPER, 1) == -1)
+	if (freopen("/dev/null", "w", stdout) == NULL ||
+	    prctl(PR_SET_CHILD_SUBREAPER, 1) == -1)
 		err(1, "cannot set up");
 
-	/* The order is shuffled, for each run leaves work behind for the next. */
-	for (int round = 0, order[CONTENDERS_MAX] = { 0 }; round < rounds; round++) {
+	/* The order is shuffled, for each run leaves work behind for the next.
+	 */
+	for (int round = 0, order[CONTENDERS_MAX] = { 0 }; round < rounds;
+	     round++) {
 		for (int i = 0; i < count; i++) {
 			long other = random() % (i + 1);
 
@@ -162,13 +172,15 @@ main(int argc, char *argv[])
 			order[other] = i;
 		}
 		for (int i = 0; i < count; i++)
-			contenders[order[i]].times[round] = contender_time(&contenders[order[i]]);
+			contenders[order[i]].times[round] =
+			    contender_time(&contenders[order[i]]);
 	}
 
 	bool based = strcmp(contenders[count - 1].name, "base") == 0;
 	double base = based ? quantile(contenders[--count].times, 0.5) : 0;
 
 	for (int i = 1; i < count; i++)
-		row_print(out, i == 1 ? argv[1] : "", &contenders[0], &contenders[i], base);
+		row_print(out, i == 1 ? argv[1] : "", &contenders[0],
+		    &contenders[i], base);
 	return fclose(out) != 0;
 }

@@ -172,9 +172,11 @@ main(int argc, char *argv[])
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = { { "hold", hold }, { "daemon", daemonize }, { "stopped", suspend },
-		{ "hop", hop }, { "thread", from_thread }, { "headless", headless },
-		{ "bomb", bomb }, { "touchy", touchy }, { "name", rename_self }, { "user", change_user } };
+	} modes[] = { { "hold", hold }, { "daemon", daemonize },
+		{ "stopped", suspend }, { "hop", hop },
+		{ "thread", from_thread }, { "headless", headless },
+		{ "bomb", bomb }, { "touchy", touchy }, { "name", rename_self },
+		{ "user", change_user } };
 
 	end = clock_after(300 * SECOND);
 	if (argc > 2)

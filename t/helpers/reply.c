@@ -34,13 +34,17 @@ request_answer(const char *body)
 	struct sockaddr_storage peer;
 	socklen_t length = sizeof(peer);
 	char request[1024], answer[1024];
-	const size_t size = (size_t)snprintf(answer, sizeof(answer), "HTTP/1.0 200 OK\r\n\r\n%.900s\n", body);
+	const size_t size = (size_t)snprintf(
+	    answer, sizeof(answer), "HTTP/1.0 200 OK\r\n\r\n%.900s\n", body);
 	int type = 0;
 
-	getsockopt(LISTENER, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) });
+	getsockopt(
+	    LISTENER, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) });
 	if (type == SOCK_DGRAM)
-		return recvfrom(LISTENER, request, sizeof(request), 0, (struct sockaddr *)&peer, &length) != -1 &&
-		    sendto(LISTENER, answer, size, 0, (struct sockaddr *)&peer, length) != -1;
+		return recvfrom(LISTENER, request, sizeof(request), 0,
+			   (struct sockaddr *)&peer, &length) != -1 &&
+		    sendto(LISTENER, answer, size, 0, (struct sockaddr *)&peer,
+			length) != -1;
 
 	const int fd = accept(LISTENER, NULL, NULL);
 
@@ -55,7 +59,8 @@ request_answer(const char *body)
 static int
 once(const char *body)
 {
-	struct pollfd fds[] = { { LISTENER, POLLIN, 0 }, { atoi(getenv("PG_CONTROL_FD") ?: "-1"), POLLIN, 0 } };
+	struct pollfd fds[] = { { LISTENER, POLLIN, 0 },
+		{ atoi(getenv("PG_CONTROL_FD") ?: "-1"), POLLIN, 0 } };
 
 	while (!stopping && poll(fds, 2, -1) > 0 && fds[1].revents == 0)
 		if (request_answer(body))

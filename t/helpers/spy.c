@@ -31,7 +31,8 @@ main(int argc, char *argv[])
 		if (sigwaitinfo(&all, &info) == -1)
 			continue;
 		if (info.si_code == SI_QUEUE)
-			dprintf(log, "%s=%d\n", sig_name(info.si_signo, name), info.si_value.sival_int);
+			dprintf(log, "%s=%d\n", sig_name(info.si_signo, name),
+			    info.si_value.sival_int);
 		else
 			dprintf(log, "%s\n", sig_name(info.si_signo, name));
 	}

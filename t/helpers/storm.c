@@ -38,20 +38,23 @@ static const struct escape {
 	{ "re-fork, setsid", "(trap '' TERM; exec member hop setsid)" },
 	{ "thread's fork", "setsid member thread &" },
 	{ "no main thread", "setsid member headless &" },
-	{ "nested guard", "pg-shell-guard -qo none -c 'member daemon; sleep 300' &" },
+	{ "nested guard",
+	    "pg-shell-guard -qo none -c 'member daemon; sleep 300' &" },
 };
 
 enum end { OWNER, GUARD, GROUP, TERM, EXIT, KEEPER, ENDS };
 
-static const char *const end_names[] = { "owner", "guard", "group", "TERM", "exit", "keeper" };
+static const char *const end_names[] = { "owner", "guard", "group", "TERM",
+	"exit", "keeper" };
 
-static char *guard_words[] = { "pg-shell-guard", "-q", "-g", "50ms", "--linger", "0", NULL };
+static char *guard_words[] = { "pg-shell-guard", "-q", "-g", "50ms", "--linger",
+	"0", NULL };
 static char **wrapper = guard_words;
 static msec_t patience = PATIENCE;
 
 struct job {
 	pid_t owner, guard;
-	int life; /* the members' stdout */
+	int life;  /* the members' stdout */
 	int input; /* the command exits when this closes */
 };
 
@@ -105,7 +108,8 @@ job_start(const char *script)
 	close(life[1]);
 	close(input[0]);
 	close(news[1]);
-	if (read(news[0], &job.guard, sizeof(job.guard)) != sizeof(job.guard) || job.guard <= 0)
+	if (read(news[0], &job.guard, sizeof(job.guard)) != sizeof(job.guard) ||
+	    job.guard <= 0)
 		errx(2, "cannot start a guard");
 	close(news[0]);
 	job.life = life[0];
@@ -123,7 +127,8 @@ job_await_members(const struct job *job)
 	char digit;
 
 	for (int lines = 0; lines < 2;) {
-		if (poll(&in, 1, PATIENCE) != 1 || read(job->life, &digit, 1) != 1)
+		if (poll(&in, 1, PATIENCE) != 1 ||
+		    read(job->life, &digit, 1) != 1)
 			errx(2, "the job did not come alive");
 		if (digit != '\n') {
 			pid = pid * 10 + digit - '0';
@@ -140,8 +145,11 @@ job_await_members(const struct job *job)
 static bool
 job_end(struct job *job, enum end end, pid_t keeper)
 {
-	const pid_t victims[] = { [OWNER] = job->owner, [GUARD] = job->guard,
-		[GROUP] = -job->guard, [TERM] = job->guard, [KEEPER] = keeper };
+	const pid_t victims[] = { [OWNER] = job->owner,
+		[GUARD] = job->guard,
+		[GROUP] = -job->guard,
+		[TERM] = job->guard,
+		[KEEPER] = keeper };
 	int status;
 
 	if (end == EXIT)
@@ -192,7 +200,8 @@ random_run(bool race, int count)
 	int dirty = 0;
 
 	for (int i = 0; i < count; i++) {
-		const struct escape *escape = &escapes[random() % (long)LENGTH(escapes)];
+		const struct escape *escape =
+		    &escapes[random() % (long)LENGTH(escapes)];
 		enum end end = (enum end)(random() % (race ? TERM + 1 : ENDS));
 		bool clean;
 
@@ -214,7 +223,8 @@ random_run(bool race, int count)
 int
 main(int argc, char *argv[])
 {
-	/* An orphan of ours is adopted from another session, as on a real host. */
+	/* An orphan of ours is adopted from another session, as on a real host.
+	 */
 	if (!isatty(STDOUT_FILENO))
 		setsid();
 	if (argc > 2 && strcmp(argv[1], "table") == 0) {
@@ -224,7 +234,8 @@ main(int argc, char *argv[])
 	if (argc > 1 && strcmp(argv[1], "table") == 0)
 		return table_run();
 	if (argc != 4)
-		errx(2, "usage: storm table [WRAPPER...] | race|soak COUNT SEED");
+		errx(2,
+		    "usage: storm table [WRAPPER...] | race|soak COUNT SEED");
 	srandom((unsigned)atoi(argv[3]));
 	return random_run(strcmp(argv[1], "race") == 0, atoi(argv[2]));
 }

@@ -27,7 +27,8 @@ store_take(void)
 {
 	char text[32] = "";
 
-	if ((store = open("count", O_RDWR | O_CREAT, 0666)) == -1 || flock(store, LOCK_EX | LOCK_NB) == -1 ||
+	if ((store = open("count", O_RDWR | O_CREAT, 0666)) == -1 ||
+	    flock(store, LOCK_EX | LOCK_NB) == -1 ||
 	    read(store, text, sizeof(text) - 1) == -1)
 		err(1, "count");
 	count = atol(text);
@@ -36,7 +37,9 @@ store_take(void)
 static void
 store_yield(void)
 {
-	if (store != -1 && (lseek(store, 0, SEEK_SET) == -1 || dprintf(store, "%ld\n", count) < 0 || close(store) == -1))
+	if (store != -1 &&
+	    (lseek(store, 0, SEEK_SET) == -1 ||
+		dprintf(store, "%ld\n", count) < 0 || close(store) == -1))
 		err(1, "count");
 	store = -1;
 }
@@ -65,7 +68,8 @@ order_follow(const char *order)
 		return LISTENER;
 	}
 	if (strcmp(order, "drain\n") == 0)
-		dprintf(control, "drained\n"); /* no request is ever left open */
+		dprintf(
+		    control, "drained\n"); /* no request is ever left open */
 	else if (strcmp(order, "seal\n") == 0) {
 		store_yield();
 		dprintf(control, "sealed\n");
@@ -78,7 +82,8 @@ int
 main(void)
 {
 	const char *number = getenv("PG_CONTROL_FD");
-	FILE *orders = number != NULL ? fdopen(control = atoi(number), "r") : NULL;
+	FILE *orders =
+	    number != NULL ? fdopen(control = atoi(number), "r") : NULL;
 	char order[32];
 	sigset_t term;
 
@@ -90,7 +95,8 @@ main(void)
 	sigaddset(&term, SIGTERM);
 	sigprocmask(SIG_BLOCK, &term, NULL);
 
-	struct pollfd fds[] = { { signalfd(-1, &term, 0), POLLIN, 0 }, { control, POLLIN, 0 }, { -1, POLLIN, 0 } };
+	struct pollfd fds[] = { { signalfd(-1, &term, 0), POLLIN, 0 },
+		{ control, POLLIN, 0 }, { -1, POLLIN, 0 } };
 
 	dprintf(control, "hello\n");
 	while (poll(fds, 3, -1) > 0 && fds[0].revents == 0) {

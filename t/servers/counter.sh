@@ -9,7 +9,7 @@ say() {
 serve() {
 	exec 9<>count
 	flock -n 9 || exit 1
-	read -r count <count || count=0
+	read -r count <&9 || count=0
 	say "$1"
 	while reply once $((count + 1)); do
 		count=$((count + 1))

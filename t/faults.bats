@@ -1,0 +1,18 @@
+#!/usr/bin/env bats
+# Seeded samples of the long tests; "make soak" runs them whole.
+
+load lib
+
+# A sanitizer's runtime dies of the faults that are meant for the program.
+# bats test_tags=unsanitized
+@test "failing system calls leak nothing and prove nothing false" {
+	need_namespaces
+	for sample in run:12 timeout:20 status:40 adopt:10 destroy_job:30 destroy_tree:50 destroy_port:100 swap:60 swap_client:30; do
+		run -0 "$TOP/t/faults" "${sample%:*}" "${sample#*:}" 3>&-
+	done
+}
+
+@test "a party to a swap may be killed or frozen in any phase" {
+	need_namespaces
+	run -0 "$TOP/t/crashes" 25 3>&-
+}
