@@ -18,9 +18,9 @@ PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
 PACKAGES_CHECK = bats bats-assert bats-support iproute2 procps util-linux jq \
 	strace tmux less curl python3 nodejs nginx-light lighttpd gunicorn \
 	systemd libserver-starter-perl openssh-server openssh-client bash-completion zsh fish mandoc
-PACKAGES_CI = git clang clang-format clang-tidy libclang-rt-dev shellcheck \
+PACKAGES_CI = git dpkg-dev clang clang-format clang-tidy libclang-rt-dev shellcheck \
 	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6
+PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time $(if $(shell command -v npm),,npm)
 
 TOOLS = $(notdir $(wildcard cmd/pg-*))
 STATIC_TOOLS = $(if $(STATIC_CC),pg-shell-guard pg-adopt)
@@ -36,7 +36,9 @@ COMPILE = $(BASE_FLAGS) -ffunction-sections -fdata-sections -MMD -MP $(CPPFLAGS)
 LINK = -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
 LIBS = -lbsd -pthread
 
-.PHONY: all help setup helpers check restricted sanitize fuzz soak demo lint format analyze clean FORCE
+.PHONY: all help setup setup-ci setup-bench helpers check check-install restricted \
+	sanitize fuzz soak demo bench lint format analyze cross install uninstall \
+	deb dist clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -53,6 +55,13 @@ apt_install = dpkg -s $(1) 2>/dev/null | grep -c '^Status: install ok installed'
 
 setup: ## install the Debian packages that the build and the tests need
 	@$(call apt_install,$(PACKAGES_BUILD) $(PACKAGES_CHECK))
+
+setup-ci: setup ## and those for the linters, the sanitizers and the package
+	@$(call apt_install,$(PACKAGES_CI))
+
+setup-bench: setup ## and the peers that the benchmark compares with
+	@$(call apt_install,$(PACKAGES_BENCH))
+	@test -d $(BUILD)/npm/node_modules/tree-kill || npm install --prefix $(BUILD)/npm tree-kill@1.2.2
 
 # Objects are rebuilt when the compiler or its flags change.
 $(BUILD)/flags: FORCE
@@ -87,8 +96,8 @@ $(BUILD)/t/%: $(BUILD)/obj/t/helpers/%.o $(BUILD)/libpg.a
 	@mkdir -p $(@D)
 	$(CC) $(LINK) -o $@ $^ $(LIBS)
 
-# These two start threads even where clone3 is denied, which glibc cannot.
-$(if $(STATIC_CC),$(BUILD)/t/member $(BUILD)/t/client): $(BUILD)/t/%: $(BUILD)/musl/t/helpers/%.o $(BUILD)/musl/libpg.a
+# floor must start as the guard does; the others start threads without clone3.
+$(if $(STATIC_CC),$(addprefix $(BUILD)/t/,floor member client)): $(BUILD)/t/%: $(BUILD)/musl/t/helpers/%.o $(BUILD)/musl/libpg.a
 	@mkdir -p $(@D)
 	$(STATIC_CC) -static $(LINK) -o $@ $^
 
@@ -127,6 +136,9 @@ soak: all helpers ## the long tests, for an hour; PARTS='jobs swaps' picks some
 demo: all helpers ## show what the tools are for
 	@BUILD=$(BUILD) t/isolate t/demo
 
+bench: all helpers ## time the tools against their peers; PARTS='guard swap' picks some
+	@BUILD=$(BUILD) t/isolate t/bench/run $(PARTS)
+
 C_FILES = $(wildcard common/*.[ch] cmd/*/*.[ch] t/*/*.c)
 SH_FILES = $(shell shfmt -f .ci t cmd | grep -v '\.zsh$$')
 
@@ -143,6 +155,43 @@ format: ## reformat the code
 
 analyze: ## build with -Werror and the static analyzer
 	$(MAKE) BUILD=$(BUILD)/analyze CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
+
+# Debian has no cross build of the libraries' binaries, so only these two link.
+CROSS = aarch64-linux-gnu
+cross: ## compile everything for arm64
+	$(MAKE) BUILD=$(BUILD)/arm64 CC=$(CROSS)-gcc AR=$(CROSS)-ar CFLAGS='$(CFLAGS) -Werror' LIBS= \
+		CPPFLAGS='-idirafter /usr/include -idirafter /usr/include/$(shell gcc -print-multiarch)' \
+		$(SOURCES:%.c=$(BUILD)/arm64/obj/%.o) $(BUILD)/arm64/bin/pg-shell-guard $(BUILD)/arm64/bin/pg-adopt
+
+# Each entry is DESTINATION:SOURCE.
+INSTALLED = share/man/man7/pg-tools.7:man/pg-tools.7 \
+	share/zsh/$(ZSH_FUNCTIONS)/_pg-tools:cmd/completions/pg-tools.zsh \
+	$(foreach tool,$(TOOLS),bin/$(tool):$(BUILD)/bin/$(tool) share/man/man1/$(tool).1:man/$(tool).1 \
+	share/bash-completion/completions/$(tool):cmd/completions/pg-tools.bash \
+	share/fish/vendor_completions.d/$(tool).fish:cmd/completions/pg-tools.fish)
+ZSH_FUNCTIONS ?= site-functions
+
+install: all ## install under DESTDIR and PREFIX (/usr/local)
+	@set -e; for entry in $(INSTALLED); do \
+		case $$entry in bin/*) mode=755 ;; *) mode=644 ;; esac; \
+		install -vD -m $$mode "$${entry#*:}" "$(DESTDIR)$(PREFIX)/$${entry%%:*}"; \
+	done
+
+uninstall: ## remove what install put there
+	@set -e; for entry in $(INSTALLED); do rm -vf "$(DESTDIR)$(PREFIX)/$${entry%%:*}"; done
+
+deb: all ## leave a Debian package in build/
+	rm -rf $(BUILD)/deb $(BUILD)/pg-tools_*.deb
+	$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/pg-tools PREFIX=/usr ZSH_FUNCTIONS=vendor-completions >/dev/null
+	cmd/debian/build $(BUILD) $(VERSION) $(STATIC_TOOLS)
+
+dist: ## leave a source tarball in build/
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/pg-tools-$(VERSION).tar.gz --transform 's|^|pg-tools-$(VERSION)/|' \
+		--owner 0 --group 0 --sort name Makefile README LICENSE cmd common man t .ci .clang-* .gitignore
+
+check-install: deb dist helpers ## install from the package, the tarball and a clone
+	@BUILD=$(BUILD) t/run t/ship/install.bats
 
 clean: ## remove what was built
 	rm -rf $(BUILD)

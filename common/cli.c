@@ -13,7 +13,7 @@
 #include "sig.h"
 #include "version.h"
 
-enum { OPTIONS_MAX = 40, HELP_COLUMN = 28 };
+enum { OPTIONS_MAX = 40, HELP_COLUMN = 29 };
 
 static const struct cli_option standard[] = {
 	{ 'h', "help", NULL, "show this help" },
@@ -48,6 +48,7 @@ option_find(int key)
 	return o;
 }
 
+/* The shell completions read this: two blanks come before each summary. */
 static void
 help_print(void)
 {
@@ -60,7 +61,7 @@ help_print(void)
 
 		width +=
 		    printf("--%s %s", o->name, o->argument ? o->argument : "");
-		printf("%*s %s\n",
+		printf("%*s  %s\n",
 		    width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", o->help);
 	}
 	printf("\nExamples:\n%s\nSee %s(1) and pg-tools(7).\n", tool->examples,

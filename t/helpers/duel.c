@@ -5,7 +5,7 @@
  * each of the others: median times, and the median and quartiles of the ratio
  * within a round.  The time of a contender named "base" is taken off the rest.
  *
- * With -b, SCRIPT is started first, in a new group, and prints a line when it
+ * With -b, SCRIPT is started first, in a new session, and prints a line when it
  * is ready.  %p in COMMAND is then its pid, and the clock runs until all of its
  * processes have been reaped.  @kill and @killpg send KILL with no command.
  */
@@ -52,7 +52,7 @@ script_start(const char *script)
 	if (pipe2(ready, O_CLOEXEC) == -1 || (pid = fork()) == -1)
 		err(1, "fork");
 	if (pid == 0) {
-		setpgid(0, 0);
+		setsid();
 		dup2(ready[1], STDOUT_FILENO);
 		execl("/bin/sh", "sh", "-c", script, NULL);
 		err(1, "sh");
