@@ -165,3 +165,20 @@ targets_add_abandoned(struct targets *targets, const struct jobs *live)
 	free(labels.at);
 	return result;
 }
+
+int
+abandoned_gather(struct tree *tree, const char *id)
+{
+	const struct jobs none = { 0 };
+	struct targets abandoned = { 0 };
+	int result = targets_add_abandoned(&abandoned, &none);
+
+	ARRAY_FOREACH(target, &abandoned)
+		ARRAY_FOREACH(member, &target->members)
+			if (strcmp(target->job.record.id, id) == 0 &&
+			    tree_find(tree, member->proc.pid) == NULL &&
+			    tree_add(tree, &member->proc) == -1)
+				result = -1;
+	targets_free(&abandoned);
+	return result;
+}

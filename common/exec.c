@@ -12,7 +12,7 @@
 /* A script with no #! line is the shell's.  musl's execvp(3) leaves it to us.
  */
 static void
-script_exec(char *const argv[], char *const envp[])
+script_exec(const char *file, char *const argv[], char *const envp[])
 {
 	size_t count = 0;
 
@@ -25,6 +25,7 @@ script_exec(char *const argv[], char *const envp[])
 	args[1] = "-c";
 	args[2] = "exec \"$0\" \"$@\"";
 	memcpy(args + 3, argv, (count + 1) * sizeof(*argv));
+	args[3] = (char *)file;
 	execve(_PATH_BSHELL, args, envp);
 }
 
@@ -42,7 +43,7 @@ exec_command(const char *file, char *const argv[], char *const envp[])
 {
 	execvpe(file, argv, envp);
 	if (errno == ENOEXEC)
-		script_exec(argv, envp);
+		script_exec(file, argv, envp);
 
 	int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 

@@ -14,14 +14,6 @@ pids_has(const struct pids *pids, pid_t pid)
 	return false;
 }
 
-void
-pids_remove(struct pids *pids, pid_t pid)
-{
-	ARRAY_FOREACH(each, pids)
-		if (*each == pid)
-			*each = pids->at[--pids->count];
-}
-
 /* An id of 0 stands for any in an outer namespace, so no set holds it. */
 int
 pidset_add(struct pidset *set, pid_t pid)

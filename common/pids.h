@@ -16,7 +16,6 @@ struct pids {
 };
 
 bool pids_has(const struct pids *, pid_t);
-void pids_remove(struct pids *, pid_t);
 
 /* A bitmap in pages that are allocated on first use.  Zeroed, it is empty. */
 struct pidset {

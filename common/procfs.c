@@ -169,12 +169,15 @@ newest_pid(void)
 int
 procfs_each(int (*visit)(pid_t, void *), void *context)
 {
+	struct pidset listed = { 0 };
 	struct pids pids = { 0 };
 	pid_t seen = newest_pid(), newest;
 	int result = procfs_list(0, "", &pids), budget = CHASE_PIDS;
 
 	for (size_t i = 0; result == 0 && i < pids.count; i++)
-		result = visit(pids.at[i], context);
+		result = pidset_add(&listed, pids.at[i]) == -1 ?
+		    -1 :
+		    visit(pids.at[i], context);
 	free(pids.at);
 
 	for (int round = 0; round < CHASE_ROUNDS && result == 0 && budget > 0 &&
@@ -183,8 +186,10 @@ procfs_each(int (*visit)(pid_t, void *), void *context)
 		if (newest < seen) /* the counter has wrapped */
 			seen = 0;
 		while (result == 0 && seen < newest && budget-- > 0)
-			result = visit(++seen, context);
+			if (!pidset_has(&listed, ++seen))
+				result = visit(seen, context);
 	}
+	pidset_free(&listed);
 	return result;
 }
 

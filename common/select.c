@@ -11,12 +11,23 @@
 #include "select.h"
 #include "text.h"
 
+/* What finds the targets: the first of these that is given. */
+enum source {
+	SOURCE_OPERANDS,
+	SOURCE_SELF,
+	SOURCE_PIDFILE,
+	SOURCE_ABANDONED,
+	SOURCE_GROUP,
+	SOURCE_SESSION,
+	SOURCE_PORT
+};
+
 struct search {
 	struct selection *selection;
 	struct targets *targets;
 	const struct selector *selector;
-	struct selector unused; /* the options that are left to narrow */
-	struct targets named;	/* what names and ids are looked up in */
+	enum source source;
+	struct targets named; /* what names and ids are looked up in */
 	bool listed;
 	struct proc own_keeper, from_file;
 };
@@ -53,13 +64,12 @@ static int
 named_list(struct search *search)
 {
 	struct jobs live = { 0 };
-	int result = search->listed ? 0 : jobs_list(&live);
+	int result = 0;
 
-	if (result == 0 && !search->listed && search->selector->abandoned)
-		result = targets_add_abandoned(&search->named, &live);
-	else
-		for (size_t i = 0; result == 0 && i < live.count; i++)
-			result = targets_add_job(&search->named, &live.at[i]);
+	if (!search->listed && (result = jobs_list(&live)) == 0)
+		result = (search->selector->abandoned ?
+			targets_add_abandoned :
+			targets_add_jobs)(&search->named, &live);
 	search->listed = true;
 	free(live.at);
 	return result;
@@ -139,7 +149,8 @@ self_find(struct search *search)
 			search->own_keeper = member->proc;
 	if (search->own_keeper.pid == 0 && getenv("PG_JOB") != NULL &&
 	    lineage.count > 0 &&
-	    lineage.at[lineage.count - 1].proc.state == PROC_UNKNOWN)
+	    lineage.at[lineage.count - 1].proc.state == PROC_UNKNOWN &&
+	    lineage.at[lineage.count - 1].proc.pid != 1)
 		complain(search, EXIT_FAILED,
 		    "cannot tell which job this is: process %d cannot be read",
 		    lineage.at[lineage.count - 1].proc.pid);
@@ -156,7 +167,11 @@ pidfile_find(struct search *search)
 	const char *path = search->selector->pidfile;
 	struct proc proc;
 
-	switch (pidfile_resolve(path, &proc)) {
+	enum pidfile_verdict verdict = pidfile_resolve(path, &proc);
+
+	switch (verdict == PIDFILE_GOOD && proc.pid == getpid() ?
+		PIDFILE_ENDED :
+		verdict) {
 	case PIDFILE_GOOD:
 		search->from_file = proc;
 		break;
@@ -207,40 +222,58 @@ abandoned_add(struct search *search)
 }
 
 static int
-sources_add(struct search *search)
+operands_add(struct search *search)
 {
-	const struct selector *s = search->selector;
-	struct targets *targets = search->targets;
-
-	for (char **operand = s->operands; *operand != NULL; operand++) {
-		pid_t pid = selector_pid(*operand);
+	for (char **operand = search->selector->operands; *operand != NULL;
+	     operand++) {
+		const pid_t pid = selector_pid(*operand);
 
 		if ((pid != 0 ? pid_add(search, pid) :
 				name_add(search, *operand)) == -1)
 			return -1;
 	}
-	if (s->operands[0] != NULL)
-		return 0;
-	if (s->self || s->pidfile != NULL) {
-		struct proc *first = s->self ? &search->own_keeper :
-					       &search->from_file,
-			    root = *first;
+	return 0;
+}
 
-		first->pid = 0;
-		return targets_add_process(targets, &root);
-	}
-	if (s->abandoned)
+/* Also tells whether any later one is given, to narrow. */
+static enum source
+source_choose(const struct selector *s, bool *narrowed)
+{
+	const bool given[] = { s->operands[0] != NULL, s->self,
+		s->pidfile != NULL, s->abandoned, s->group != 0,
+		s->session != 0, s->port != 0 };
+	enum source first = SOURCE_OPERANDS;
+
+	while (first < SOURCE_PORT && !given[first])
+		first++;
+	*narrowed =
+	    memchr(given + first + 1, true, SOURCE_PORT - first) != NULL;
+	return first;
+}
+
+static int
+source_add(struct search *search)
+{
+	const struct selector *s = search->selector;
+
+	switch (search->source) {
+	case SOURCE_OPERANDS:
+		return operands_add(search);
+	case SOURCE_SELF:
+		return targets_add_process(
+		    search->targets, &search->own_keeper);
+	case SOURCE_PIDFILE:
+		return targets_add_process(search->targets, &search->from_file);
+	case SOURCE_ABANDONED:
 		return abandoned_add(search);
-	if (s->group != 0) {
-		search->unused.group = 0;
-		return targets_add_set(targets, TARGET_GROUP, s->group);
+	case SOURCE_GROUP:
+		return targets_add_set(search->targets, TARGET_GROUP, s->group);
+	case SOURCE_SESSION:
+		return targets_add_set(
+		    search->targets, TARGET_SESSION, s->session);
+	default:
+		return targets_add_port(search->targets, s->port);
 	}
-	if (s->session != 0) {
-		search->unused.session = 0;
-		return targets_add_set(targets, TARGET_SESSION, s->session);
-	}
-	search->unused.port = 0;
-	return targets_add_port(targets, s->port);
 }
 
 static bool
@@ -255,7 +288,7 @@ static bool
 passes_options(const struct target *target, const void *context)
 {
 	const struct search *search = context;
-	const struct selector *s = &search->unused;
+	const struct selector *s = search->selector;
 	bool in_group = s->group == 0, in_session = s->session == 0;
 
 	ARRAY_FOREACH(member, &target->members) {
@@ -277,8 +310,8 @@ port_narrow(struct search *search)
 	int result = targets_pids(search->targets, &pids);
 
 	if (result == 0)
-		result =
-		    listeners_find(&pids, search->unused.port, &held, &unread);
+		result = listeners_find(
+		    &pids, search->selector->port, &held, &unread);
 	for (size_t i = 0; result == 0 && i < held.count; i++)
 		result = pidset_add(&holders, held.at[i].pid);
 	ARRAY_FOREACH(pid, &pids)
@@ -299,19 +332,21 @@ port_narrow(struct search *search)
 static int
 search_run(struct search *search)
 {
-	const struct selector *s = &search->unused;
+	const struct selector *s = search->selector;
+	bool narrowed;
 
+	search->source = source_choose(s, &narrowed);
 	if (s->self && self_find(search) == -1)
 		return -1;
 	if (s->pidfile != NULL)
 		pidfile_find(search);
 	if (search->selection->status != 0)
 		return 0;
-	if (sources_add(search) == -1)
+	if (source_add(search) == -1)
 		return -1;
-	if ((s->port != 0 || s->group != 0 || s->session != 0 ||
-		search->own_keeper.pid != 0 || search->from_file.pid != 0) &&
-	    targets_trace(search->targets) == -1)
+	if (!narrowed)
+		return 0;
+	if (targets_trace(search->targets) == -1)
 		return -1;
 	targets_keep(search->targets, passes_options, search);
 	return s->port != 0 ? port_narrow(search) : 0;
@@ -324,7 +359,7 @@ emptiness_explain(struct search *search)
 
 	if (s->port != 0)
 		complain(search, EXIT_NO_MATCH, "nothing %slistens on port %d",
-		    search->unused.port != 0 ? "that was selected " : "",
+		    search->source != SOURCE_PORT ? "that was selected " : "",
 		    s->port);
 	else if (s->operands[0] == NULL && (s->group != 0) != (s->session != 0))
 		complain(search, EXIT_NO_MATCH, "nothing selected is in %s %d",
@@ -358,8 +393,7 @@ select_run(struct selection *selection, const struct selector *selector)
 {
 	struct search search = { .selection = selection,
 		.targets = &selection->targets,
-		.selector = selector,
-		.unused = *selector };
+		.selector = selector };
 
 	*selection = (struct selection){ 0 };
 

@@ -38,6 +38,18 @@ socket_problem(const struct slot *slot)
 	return NULL;
 }
 
+static int
+path_note(struct slot *slot)
+{
+	struct stat st;
+
+	if (RETRY(lstat(slot->address.un.sun_path, &st)) == -1)
+		return -1;
+	slot->path_device = st.st_dev;
+	slot->path_inode = st.st_ino;
+	return 0;
+}
+
 void
 slot_check(struct slot *slot)
 {
@@ -52,6 +64,8 @@ slot_check(struct slot *slot)
 		slot->problem = strerror(errno);
 	else
 		slot->problem = socket_problem(slot);
+	if (slot->problem == NULL && address_path(&slot->address) != NULL)
+		path_note(slot);
 }
 
 /* A datagram socket cannot join a listener's queue, so the server sees nothing.
@@ -130,19 +144,10 @@ path_create(struct slot *slot, mode_t mode)
 {
 	const mode_t old = umask(~mode & 0777);
 	const char *problem = path_bind(slot);
-	struct stat st;
 
 	umask(old);
-	if (problem != NULL)
-		return problem;
-	if (lstat(address_path(&slot->address), &st) == -1) {
-		problem = strerror(errno);
-		unlink(address_path(&slot->address));
-		return problem;
-	}
-	slot->path_device = st.st_dev;
-	slot->path_inode = st.st_ino;
-	return NULL;
+	return problem == NULL && path_note(slot) == -1 ? strerror(errno) :
+							  problem;
 }
 
 static const char *
@@ -194,7 +199,7 @@ slot_bind(struct slot *slot, mode_t mode, int backlog)
 }
 
 bool
-slot_owns_path(const struct slot *slot)
+slot_has_path(const struct slot *slot)
 {
 	struct stat st;
 
@@ -207,7 +212,7 @@ slot_owns_path(const struct slot *slot)
 void
 slot_release(struct slot *slot)
 {
-	if (slot_owns_path(slot))
+	if (slot->origin == ORIGIN_BOUND && slot_has_path(slot))
 		RETRY(unlink(slot->address.un.sun_path));
 	fd_close(slot->fd);
 	slot->fd = -1;

@@ -18,7 +18,7 @@ struct slot {
 	const char *problem; /* NULL if it passes */
 	enum origin origin;
 	struct address address;
-	dev_t path_device; /* of the file that we bound */
+	dev_t path_device; /* of its file, if it has one that we can see */
 	ino_t path_inode;
 };
 
@@ -28,10 +28,10 @@ void slot_check(struct slot *);
 /* Binds the slot's address.  On failure, the problem says why. */
 int slot_bind(struct slot *, mode_t mode, int backlog);
 
-/* Is the file that we bound still in its place? */
-bool slot_owns_path(const struct slot *);
+/* Is that file still in its place? */
+bool slot_has_path(const struct slot *);
 
-/* Removes that file, if so, and closes the socket. */
+/* Removes the file, if we bound it, and closes the socket. */
 void slot_release(struct slot *);
 
 #endif

@@ -47,21 +47,20 @@ snapshot_free(struct snapshot *snapshot)
 }
 
 static int
+parent_seek(const void *parent, const void *proc)
+{
+	return *(const pid_t *)parent - ((const struct proc *)proc)->ppid;
+}
+
+static int
 children_search(
     const struct snapshot *snapshot, pid_t parent, struct pids *children)
 {
-	size_t low = 0, high = snapshot->count;
+	size_t i = array_seek(&parent, snapshot->at, snapshot->count,
+	    sizeof(*snapshot->at), parent_seek);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (snapshot->at[middle].ppid < parent)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < snapshot->count && snapshot->at[low].ppid == parent; low++)
-		if (ARRAY_PUSH(children, snapshot->at[low].pid) == -1)
+	for (; i < snapshot->count && snapshot->at[i].ppid == parent; i++)
+		if (ARRAY_PUSH(children, snapshot->at[i].pid) == -1)
 			return -1;
 	return 0;
 }

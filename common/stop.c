@@ -2,10 +2,9 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <unistd.h>
 
 #include "array.h"
-#include "handle.h"
+#include "freeze.h"
 #include "record.h"
 #include "retry.h"
 #include "stop.h"
@@ -55,156 +54,111 @@ stop_trace(struct stop *stop)
 	return RETRY(has_reaper(stop) ? tree_trace(tree) : stray_trace(tree));
 }
 
-/* A stopped process acts on no signal but KILL, so CONT follows the others. */
-static void
-member_send(const struct stop *stop, struct member *member, int signo)
-{
-	struct handle handle = { member->proc.pid, -1 };
-	/* A pid is not recycled before its parent has reaped it. */
-	bool child = has_reaper(stop) &&
-	    member->proc.ppid == stop->tree.reaper.pid &&
-	    stop->tree.reaper.pid == getpid();
+/* One signal on its way to a whole tree. */
+struct volley {
+	struct stop *stop;
+	pid_t only;
+	struct pidset fronts, inner; /* nested guards, and what they see to */
+	int sent;
+};
 
-	member->sent = signo;
-	member->error = 0;
-	if (!child && RETRY(handle_open(&handle, &member->proc)) == -1) {
-		member->error = errno;
-		return;
-	}
-	if (signo != 0 && handle_signal(&handle, signo) == -1)
-		member->error = errno;
-	if (signo != SIGKILL && signo != SIGSTOP)
-		handle_signal(&handle, SIGCONT);
-	handle_close(&handle);
-}
-
-/* A shell that saw its job stop would take the terminal from it. */
-static void
-shell_jobs_find(const struct tree *tree, struct pidset *groups)
-{
-	ARRAY_FOREACH(member, tree)
-		if (member->proc.terminal &&
-		    getpgid(member->proc.ppid) != member->proc.pgid)
-			pidset_add(groups, member->proc.pgid);
-}
-
-/* Returns true if some member may still be running. */
-static bool
-members_freeze(struct stop *stop)
-{
-	struct pidset exempt = { 0 };
-	bool moving = false;
-
-	shell_jobs_find(&stop->tree, &exempt);
-	ARRAY_FOREACH(member, &stop->tree) {
-		if (member->sent == SIGSTOP)
-			moving |=
-			    member->error == 0 && member->proc.state == 'R';
-		else if (member->sent != SIGKILL &&
-		    !pidset_has(&exempt, member->proc.pgid)) {
-			member_send(stop, member, SIGSTOP);
-			moving = true;
-		}
-	}
-	pidset_free(&exempt);
-	return moving;
-}
-
-/*
- * With no reaper above it, a child forked between our look and our signal
- * would be lost.  So hold such a tree still until a look finds nothing new.
- */
 static void
 tree_fix(struct stop *stop)
 {
-	const msec_t deadline = clock_after(CHASE);
-
-	if (!has_reaper(stop))
-		members_freeze(stop);
-	do
+	if (has_reaper(stop))
 		stop_trace(stop);
-	while (!has_reaper(stop) && members_freeze(stop) &&
-	    !clock_passed(deadline));
+	else
+		freeze_tree(&stop->tree, clock_after(CHASE));
 }
 
 /*
  * Parents go first, lest one replace a child or run on to its next command.
- * Then, in as many turns again, the frozen, children first: a group that is
- * orphaned with a member stopped is hung up, with any outsider in it.
+ * The frozen cannot, and go last, children first: a group that is orphaned with
+ * a member stopped is hung up, with any outsider in it.
  */
-static struct member *
-member_in_turn(const struct tree *tree, size_t turn)
+static void
+volley_fire(
+    struct volley *volley, void (*send)(struct volley *, struct member *))
 {
-	const bool frozen = turn >= tree->count;
-	struct member *member =
-	    &tree->at[frozen ? 2 * tree->count - 1 - turn : turn];
+	struct tree *tree = &volley->stop->tree;
 
-	return (member->sent == SIGSTOP) == frozen ? member : NULL;
+	ARRAY_FOREACH(member, tree)
+		if (!member->frozen && !member->spared)
+			send(volley, member);
+	for (size_t i = tree->count; i > 0; i--)
+		if (tree->at[i - 1].frozen)
+			send(volley, &tree->at[i - 1]);
 }
 
 /* A nested guard gets TERM, and its keeper sees to everything below it. */
 static void
-guards_tell(
-    struct stop *stop, struct pidset *fronts, struct pidset *inner, pid_t only)
+keepers_tell(struct volley *volley)
 {
-	ARRAY_FOREACH(member, &stop->tree) {
+	struct tree *tree = &volley->stop->tree;
+
+	ARRAY_FOREACH(member, tree) {
 		const struct proc *proc = &member->proc;
 
-		if (pidset_has(inner, proc->ppid)) {
-			pidset_add(inner, proc->pid);
-			if (member->sent == SIGSTOP)
-				member_send(stop, member, 0);
-		} else if (record_keeper_id(proc->name) != NULL &&
-		    (only == 0 || proc->ppid == only)) {
-			pidset_add(inner, proc->pid);
-			pidset_add(fronts, proc->ppid);
-			member_send(stop, member, SIGTERM);
-		} else
-			continue;
-		stop->signalled++;
+		if (pidset_has(&volley->inner, proc->ppid))
+			pidset_add(&volley->inner, proc->pid);
+		else if (record_keeper_id(proc->name) != NULL &&
+		    (volley->only == 0 || proc->ppid == volley->only)) {
+			pidset_add(&volley->inner, proc->pid);
+			pidset_add(&volley->fronts, proc->ppid);
+			tree_signal(tree, member, SIGTERM);
+		}
 	}
+}
+
+static void
+signal_send(struct volley *volley, struct member *member)
+{
+	struct stop *stop = volley->stop;
+	const pid_t pid = member->proc.pid;
+	const bool inner = pidset_has(&volley->inner, pid);
+
+	if (!inner && volley->only != 0 && pid != volley->only)
+		return;
+	if (!inner)
+		tree_signal(&stop->tree, member,
+		    pidset_has(&volley->fronts, pid) ? SIGTERM : stop->signal);
+	else if (member->frozen)
+		tree_signal(&stop->tree, member, 0);
+	stop->signalled++;
 }
 
 void
 stop_signal(struct stop *stop, pid_t only)
 {
-	struct pidset fronts = { 0 }, inner = { 0 };
+	struct volley volley = { .stop = stop, .only = only };
 
 	if (stop->phase != STOP_GRACE)
 		return;
 	tree_fix(stop);
-	guards_tell(stop, &fronts, &inner, only);
-	for (size_t turn = 0; turn < 2 * stop->tree.count; turn++) {
-		struct member *member = member_in_turn(&stop->tree, turn);
+	keepers_tell(&volley);
+	volley_fire(&volley, signal_send);
+	pidset_free(&volley.fronts);
+	pidset_free(&volley.inner);
+}
 
-		if (member == NULL || pidset_has(&inner, member->proc.pid) ||
-		    (only != 0 && member->proc.pid != only))
-			continue;
-		member_send(stop, member,
-		    pidset_has(&fronts, member->proc.pid) ? SIGTERM :
-							    stop->signal);
-		stop->signalled++;
-	}
-	pidset_free(&fronts);
-	pidset_free(&inner);
+static void
+kill_send(struct volley *volley, struct member *member)
+{
+	if (member->killed && member->error == 0)
+		return;
+	tree_signal(&volley->stop->tree, member, SIGKILL);
+	member->killed = true;
+	volley->sent += member->error == 0;
 }
 
 static int
 tree_kill(struct stop *stop)
 {
-	int fresh = 0;
+	struct volley volley = { .stop = stop };
 
 	tree_fix(stop);
-	for (size_t turn = 0; turn < 2 * stop->tree.count; turn++) {
-		struct member *member = member_in_turn(&stop->tree, turn);
-
-		if (member == NULL ||
-		    (member->sent == SIGKILL && member->error == 0))
-			continue;
-		member_send(stop, member, SIGKILL);
-		fresh += member->error == 0;
-	}
-	return fresh;
+	volley_fire(&volley, kill_send);
+	return volley.sent;
 }
 
 void

@@ -32,8 +32,10 @@ static int
 ids_claim(struct search *search)
 {
 	ARRAY_FOREACH(m, search->tree)
-		if (ids_add(&search->ours, m->owns_group ? m->proc.pgid : 0,
-			m->owns_session ? m->proc.sid : 0) == -1)
+		if (ids_add(&search->ours,
+			m->proc.pgid == m->own_group ? m->own_group : 0,
+			m->proc.sid == m->own_session ? m->own_session : 0) ==
+		    -1)
 			return -1;
 	return 0;
 }
@@ -89,10 +91,14 @@ search_run(struct search *search, bool thorough)
 		stray_visit, search) == -1)
 		return -1;
 	ARRAY_FOREACH(m, tree) {
-		m->owns_group =
-		    !pidset_has(&search->shared.groups, m->proc.pgid);
-		m->owns_session =
-		    !pidset_has(&search->shared.sessions, m->proc.sid);
+		m->own_group =
+		    pidset_has(&search->shared.groups, m->proc.pgid) ?
+		    0 :
+		    m->proc.pgid;
+		m->own_session =
+		    pidset_has(&search->shared.sessions, m->proc.sid) ?
+		    0 :
+		    m->proc.sid;
 	}
 	tree->traced = began;
 	return 0;

@@ -4,7 +4,7 @@
 #include "stray.h"
 #include "target.h"
 
-int
+static int
 targets_add_job(struct targets *targets, const struct job *job)
 {
 	struct target target = {
@@ -13,6 +13,15 @@ targets_add_job(struct targets *targets, const struct job *job)
 
 	target.pid = job->front.pid != 0 ? job->front.pid : job->keeper.pid;
 	return ARRAY_PUSH(targets, target);
+}
+
+int
+targets_add_jobs(struct targets *targets, const struct jobs *jobs)
+{
+	ARRAY_FOREACH(job, jobs)
+		if (targets_add_job(targets, job) == -1)
+			return -1;
+	return 0;
 }
 
 static int

@@ -26,8 +26,8 @@ struct targets {
 	size_t count;
 };
 
-/* Each appends one, with its members still to be traced. */
-int targets_add_job(struct targets *, const struct job *);
+/* These append targets whose members are still to be traced. */
+int targets_add_jobs(struct targets *, const struct jobs *);
 int targets_add_tree(struct targets *, const struct proc *root);
 int targets_add_process(struct targets *, const struct proc *); /* or its job */
 int targets_add_set(struct targets *, enum target_kind, pid_t id);
@@ -35,6 +35,9 @@ int targets_add_set(struct targets *, enum target_kind, pid_t id);
 /* Each appends any number; see port.c and abandoned.c. */
 int targets_add_port(struct targets *, int port);
 int targets_add_abandoned(struct targets *, const struct jobs *live);
+
+/* Adds what is left of one job whose guard is known to be gone. */
+int abandoned_gather(struct tree *, const char *id);
 
 int targets_trace(struct targets *);
 int targets_pids(const struct targets *, struct pids *members);

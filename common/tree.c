@@ -1,7 +1,11 @@
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "array.h"
+#include "handle.h"
+#include "retry.h"
 #include "text.h"
 #include "tree.h"
 
@@ -13,6 +17,8 @@ struct walk {
 	struct pidset seen;
 	struct pids children;
 	ticks_t began;
+	pid_t self;
+	bool met_self;
 };
 
 int
@@ -25,7 +31,6 @@ void
 tree_free(struct tree *tree)
 {
 	free(tree->at);
-	free(tree->spared.at);
 	*tree = (struct tree){ 0 };
 }
 
@@ -40,7 +45,7 @@ tree_prune(struct tree *tree)
 	tree->count = kept;
 }
 
-const struct member *
+struct member *
 tree_find(const struct tree *tree, pid_t pid)
 {
 	ARRAY_FOREACH(member, tree)
@@ -74,6 +79,7 @@ children_add(struct walk *walk, struct proc parent)
 	ARRAY_FOREACH(pid, &walk->children) {
 		struct proc child;
 
+		walk->met_self |= *pid == walk->self;
 		if (pidset_has(&walk->seen, *pid) ||
 		    proc_read(*pid, &child) == -1)
 			continue;
@@ -88,6 +94,20 @@ children_add(struct walk *walk, struct proc parent)
 	return 0;
 }
 
+/* We are no member, but a shell that has become us by exec left us children. */
+static int
+member_grow(struct walk *walk, struct proc parent)
+{
+	struct proc self;
+
+	walk->met_self = false;
+	if (children_add(walk, parent) == -1)
+		return -1;
+	return walk->met_self && proc_read(walk->self, &self) == 0 ?
+	    children_add(walk, self) :
+	    0;
+}
+
 static int
 walk_run(struct walk *walk)
 {
@@ -95,21 +115,20 @@ walk_run(struct walk *walk)
 	size_t next = 0;
 
 	if (tree_index(tree, &walk->seen) == -1 ||
-	    pidset_add(&walk->seen, getpid()) == -1)
+	    pidset_add(&walk->seen, walk->self) == -1 ||
+	    (tree->strangers != NULL &&
+		tree_index(tree->strangers, &walk->seen) == -1))
 		return -1;
-	ARRAY_FOREACH(pid, &tree->spared)
-		if (pidset_add(&walk->seen, *pid) == -1)
-			return -1;
 
 	/* Orphans move up to the reaper behind our back, so return to it. */
 	for (int pass = 0; pass < REAPER_PASSES; pass++) {
 		if (tree->reaper.pid != 0 &&
-		    children_add(walk, tree->reaper) == -1)
+		    member_grow(walk, tree->reaper) == -1)
 			return -1;
 		if (next == tree->count)
 			break;
 		for (; next < tree->count; next++)
-			if (children_add(walk, tree->at[next].proc) == -1)
+			if (member_grow(walk, tree->at[next].proc) == -1)
 				return -1;
 	}
 	return 0;
@@ -118,9 +137,10 @@ walk_run(struct walk *walk)
 int
 tree_grow(struct tree *tree, struct snapshot *snapshot)
 {
-	struct walk walk = {
-		.tree = tree, .snapshot = snapshot, .began = proc_now()
-	};
+	struct walk walk = { .tree = tree,
+		.snapshot = snapshot,
+		.began = proc_now(),
+		.self = getpid() };
 	int result = walk_run(&walk);
 
 	pidset_free(&walk.seen);
@@ -139,6 +159,27 @@ tree_trace(struct tree *tree)
 
 	snapshot_free(&snapshot);
 	return result;
+}
+
+void
+tree_signal(const struct tree *tree, struct member *member, int signo)
+{
+	struct handle handle = { member->proc.pid, -1 };
+	/* A pid is not recycled before its parent has reaped it. */
+	const bool child = member->proc.ppid == tree->reaper.pid &&
+	    tree->reaper.pid == getpid();
+
+	member->error = 0;
+	member->frozen = signo == SIGSTOP;
+	if (!child && RETRY(handle_open(&handle, &member->proc)) == -1) {
+		member->error = errno;
+		return;
+	}
+	if (signo != 0 && handle_signal(&handle, signo) == -1)
+		member->error = errno;
+	if (signo != SIGKILL && signo != SIGSTOP)
+		handle_signal(&handle, SIGCONT);
+	handle_close(&handle);
 }
 
 const char *

@@ -8,9 +8,10 @@
 
 struct member {
 	struct proc proc;
-	bool owns_group, owns_session; /* no outsider is in it; see stray.h */
-	int sent;		       /* the last signal of the stop ladder */
-	int error;		       /* why that one failed */
+	pid_t own_group, own_session; /* if no outsider is in it; see stray.h */
+	bool spared;		      /* it is traced, but gets no signal */
+	bool frozen, killed;
+	int error; /* why the last signal failed */
 };
 
 /* Zeroed, it is empty.  A process is found, and so stands, after its parent. */
@@ -18,8 +19,9 @@ struct tree {
 	struct member *at;
 	size_t count;
 	struct proc reaper; /* if set, what is below it belongs; it does not */
-	struct pids spared; /* these and their descendants never belong */
-	msec_t traced;	    /* when strays were last looked for */
+	const struct tree
+	    *strangers; /* if set, never members, nor what they fork */
+	msec_t traced;	/* when strays were last looked for */
 };
 
 int tree_add(struct tree *, const struct proc *);
@@ -34,7 +36,10 @@ int tree_grow(struct tree *, struct snapshot *);
 /* Prunes, and grows from the process table as it is now. */
 int tree_trace(struct tree *);
 
-const struct member *tree_find(const struct tree *, pid_t);
+/* Sends a signal, or with 0 none, and CONT unless that would undo it. */
+void tree_signal(const struct tree *, struct member *, int signo);
+
+struct member *tree_find(const struct tree *, pid_t);
 int tree_index(const struct tree *, struct pidset *);
 
 /* Says why a member is listed.  May be NULL. */

@@ -354,3 +354,57 @@ recycle() {
 	term_await '^tidied'
 	run ! term_shows Stopped
 }
+
+@test "from inside, the children that it took over by exec are members too" {
+	run sh -c 'sh -c "member hold >tree & until [ -s tree ]; do sleep 0.01; done; exec pg-destroy \$PPID >result"; :'
+	await_text 'scope tree$' result
+	assert_gone "$(<tree)"
+	run pg-shell-guard -g 1h -c 'member hold >job & until [ -s job ]; do sleep 0.01; done
+		exec pg-destroy --self >result2'
+	assert_equal "$(cut -d : -f 2 result2)" ' 1 stopped, 0 killed; scope job'
+}
+
+@test "as a guard's own command, it outlasts that guard's death" {
+	run pg-shell-guard -n outer pg-shell-guard sh -c 'exec pg-destroy -f outer >result'
+	await_text 'scope job$' result
+	run sh -c 'for i in $(seq 30); do sleep 300 & done; pg-shell-guard pg-destroy -f $$ >result2; :'
+	await_text '31 killed; scope tree$' result2
+	await_clean
+}
+
+@test "two at once from inside do not wait for each other" {
+	mkfifo gate
+	spawn pg-shell-guard -g 1h -c 'trap "" TERM; pg-destroy --self >first & pg-destroy --self >second & read -r _ <gate'
+	await sh -c '[ "$(ls -l $(pgrep -x pg-destroy | sed "s|.*|/proc/&/fd|") | grep -c memfd)" -eq 2 ]'
+	echo >gate
+	await_text 'scope job' first
+	await_text 'scope job' second
+}
+
+@test "a pid file that names pg-destroy itself selects nothing" {
+	assert_error 1 'is not running' sh -c 'echo $$ >pid; exec pg-destroy --pidfile pid'
+}
+
+@test "a member that joins an outsider's group does not bring the outsider in" {
+	spawn setsid /usr/bin/python3 -c 'import os, signal, subprocess, time
+outsider = subprocess.Popen(["sleep", "300"], preexec_fn=os.setpgrp).pid
+if os.fork() == 0:
+    os.setpgrp()
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM, signal.SIGUSR1])
+    print(os.getpid(), outsider, flush=True)
+    for _ in range(2):
+        print(signal.sigwait([signal.SIGTERM, signal.SIGUSR1]).name, flush=True)
+    os.setpgid(0, outsider)
+time.sleep(300)' >out
+	read -r target outsider < <(await_line out)
+	spawn pg-destroy -q -g 500ms "$target"
+	await_text TERM out
+	kill -STOP "$pid"
+	kill -USR1 "$target"
+	await sh -c "[ \$(ps -o pgid= $target) -eq $outsider ]"
+	sleep 0.6 # longer than a group's id is trusted for
+	kill -CONT "$pid"
+	wait "$pid"
+	assert_gone "$target"
+	assert_alive "$outsider"
+}

@@ -58,7 +58,7 @@ load lib
 	for end in TERM KILL; do
 		rm -f before orphan after
 		spawn sh -c 'member hold >before &
-			(until [ -s after ]; do sleep 0.01; done; member daemon >orphan) &
+			(until [ -s after ]; do sleep 0.01; done; member hold >orphan &) &
 			exec pg-shell-guard -c "setsid member hold >after & wait"'
 		before=$(await_line before) after=$(await_line after) orphan=$(await_line orphan)
 		await grep -qx "PPid:.$pid" "/proc/$orphan/status"
@@ -169,4 +169,21 @@ time.sleep(300)' >out
 	run -0 strace -f -o trace -e 'trace=%file,getdents64' pg-shell-guard /bin/true
 	grep -q 'execve("/bin/true"' trace
 	run -1 grep -E 'getdents|"/proc/[0-9]+/(stat|task|fd)' trace
+}
+
+@test "a stranger's orphan is spared also when the keeper dies after the command" {
+	spawn sh -c '(until [ -s shell ]; do sleep 0.01; done; member hold >orphan &) &
+		exec pg-shell-guard --linger 1h -c "member daemon >leftover; echo \$\$ >shell"' 2>err
+	orphan=$(await_line orphan) leftover=$(await_line leftover)
+	await grep -qx "PPid:.$pid" "/proc/$orphan/status"
+	await test ! -e "/proc/$(<shell)"
+	kill -KILL "$(keeper_of "$pid")"
+	reap "$pid"
+	assert_gone "$leftover"
+	assert_alive "$orphan"
+}
+
+@test "it says why it cannot work where only its children are in a new namespace" {
+	need_namespaces
+	assert_error 125 'unshare --fork' unshare -p pg-shell-guard touch ran
 }

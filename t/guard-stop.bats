@@ -178,3 +178,15 @@ exit(subprocess.call(["pg-shell-guard", "--linger", "0", "-c", "sleep 300 &"], s
 	assert_equal "$status" 137
 	assert_json '.reason == "keeper-killed" and .scope == "job"' report
 }
+
+@test "an INT that the caller ignores does not cut the wait for leftovers" {
+	mkfifo gate
+	spawn env --ignore-signal=INT pg-shell-guard --shell bash -c 'echo data > >(read -r _ <gate; cat >out); echo $$ >shell'
+	await test ! -e "/proc/$(await_line shell)"
+	kill -INT "$pid"
+	await grep -qx 'ShdPnd:.0*' "/proc/$pid/status"
+	await in_state "$pid" S
+	timeout 20 sh -c "echo >gate"
+	reap "$pid"
+	assert_equal "$status $(<out)" '0 data'
+}

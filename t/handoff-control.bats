@@ -99,7 +99,7 @@ while left < 300 and time.monotonic() < deadline:
 @test "it answers again after running out of descriptors, and does not spin" {
 	start_handoff -l 8080 sh -c "$good"
 	await in_state "$handoff" S
-	prlimit -p "$handoff" --nofile=6:
+	prlimit -p "$handoff" --nofile=7:
 	spawn pg-handoff -S ctl --query >out
 	await sh -c 'ss -Hxl src "$PWD/ctl" | grep -q "LISTEN *1 "'
 	before=$(wakeups "$handoff")

@@ -82,3 +82,8 @@ with() {
 	with 'sealed stutters 0.15' '' 3 'did not say sealed in time; generation 1'
 	assert_equal "$said" '1 begin 1 drain 1 seal 1 resume'
 }
+
+@test "a first generation that never says hello is a failure, and not a wait for ever" {
+	assert_error 125 'did not say hello' pg-handoff -l 8080 --cooperative --ready-timeout 100ms sleep 300
+	assert_clean
+}

@@ -299,6 +299,7 @@ os.unlink("sock")'
 	ask --swap
 	await_text '8080 down; it listens again' log
 	await_text 'unix:sock has lost its path' log
+	assert_equal "$(grep -c 'lost its path' log)" 1
 	pg-status -q "$handoff" --port 8080
 }
 
@@ -358,4 +359,90 @@ os.unlink("sock")'
 		1|no pg-handoff listens|-S ctl --query
 	EOF
 	[[ ! -e ran && ! -e sock && ! -e ctl ]]
+}
+
+@test "a listener that is shut down listens again at once, on the same port" {
+	start_handoff -l 0 --settle 0 -g 1h --ready fd:4 /usr/bin/python3 -c '
+import os, signal, socket, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [15])
+os.write(4, b"\n")
+signal.sigwait([15])
+socket.socket(fileno=3).shutdown(socket.SHUT_RDWR)
+time.sleep(300)'
+	address=$(query 'listens[0]')
+	ask --swap
+	await_text 'listens again' log
+	assert_equal "$(query draining)" 1
+	pg-status -q "$handoff" --port "${address#*:}"
+}
+
+@test "a relative --lock follows the directory that is deployed" {
+	release one
+	cd current
+	start_handoff -l 8080 --exclusive --lock lock --settle 0 ./server
+	cd "$BATS_TEST_TMPDIR"
+	release two
+	exec {held}>releases/two/lock
+	flock "$held"
+	spawn pg-handoff -S ctl --swap {held}>&-
+	await_state locking
+	exec {held}>&-
+	wait "$pid"
+}
+
+@test "a dead server is not reported as serving while its job is being stopped" {
+	start_handoff -l 8080 -g 1h sh -c "(trap '' TERM; exec member hold >out) & $good"
+	await test -s out
+	server=$(query pid)
+	kill -KILL "$server"
+	await_gone "$server"
+	assert_equal "$(query pid)" null
+}
+
+@test "a service manager is told of readiness only when there is some" {
+	spawn /usr/bin/python3 -c 'import socket
+manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+manager.bind("manager")
+manager.recv(99)
+print(open("log").read())' >told
+	manager=$pid
+	await test -S manager
+	next_runs 'exec sleep 300'
+	NOTIFY_SOCKET=$PWD/manager start_handoff -l 8080 --settle 0 --ready-timeout 1s sh next
+	next_runs "$good"
+	ask --swap
+	wait "$manager"
+	grep -q 'generation 2 .* is serving' told
+}
+
+@test "--swap may be suspended and continued" {
+	mkfifo gate
+	start_handoff -l 8080 --settle 0 sh -c "[ \$PG_GENERATION = 1 ] || read -r _ <gate; $good"
+	spawn pg-handoff -S ctl --swap
+	await_state starting
+	await in_state "$pid" S
+	kill -STOP "$pid"
+	await in_state "$pid" T
+	kill -CONT "$pid"
+	await not in_state "$pid" '[TR]'
+	echo >gate
+	wait "$pid"
+}
+
+@test "with both guard processes killed, even a daemon is gone before the next generation" {
+	start_handoff -l 8080 --exclusive --respawn sh -c "member daemon >daemon\$PG_GENERATION; $good"
+	daemon=$(await_line daemon1)
+	keeper=$(parent_of "$(query pid)")
+	guard=$(parent_of "$keeper")
+	kill -STOP "$guard" "$keeper"
+	kill -KILL "$guard" "$keeper"
+	await test -s daemon2
+	assert_gone "$daemon"
+}
+
+@test "a pg-handoff that is refused changes no socket that it shares" {
+	start_handoff -l 8080 sh -c "$good"
+	flags=$(grep flags "/proc/$(query pid)/fdinfo/3")
+	assert_error 125 'another process is listening' pg-handoff -S ctl --from "$(query pid)" --blocking true
+	assert_equal "$(grep flags "/proc/$(query pid)/fdinfo/3")" "$flags"
 }

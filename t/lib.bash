@@ -5,7 +5,7 @@ bats_require_minimum_version 1.8.0
 bats_load_library bats-support
 bats_load_library bats-assert
 
-BATS_TEST_TIMEOUT=120
+BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-120}
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return

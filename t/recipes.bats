@@ -15,7 +15,7 @@ setup() {
 	EOF
 	cat >run-tests <<-'EOF'
 		#!/bin/sh
-		member daemon >leak
+		member daemon >leak 2>&1
 		until [ -s leak ]; do sleep 0.01; done
 		client get 3000 >answer 2>&1
 		exit "${TESTS_STATUS:-0}"

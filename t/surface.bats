@@ -6,7 +6,7 @@ load lib
 tools=(pg-adopt pg-destroy pg-handoff pg-shell-guard pg-status)
 
 manual() {
-	mandoc -T ascii -O width=2000 "$TOP/man/$1.1" | sed 's/.\x08//g'
+	mandoc -T ascii -O width=999 "$TOP/man/$1.1" | sed 's/.\x08//g'
 }
 
 long_options() {
@@ -87,7 +87,7 @@ completions_work() {
 	for tool in "${tools[@]}"; do
 		expected=$(parsed "$tool" | grep -oE -e '-+[A-Za-z][a-z-]*' | sort -u | xargs)
 		[[ $expected == *--version*-h* || $expected == *-h*--version* ]]
-		assert_equal "$("$tool" --help | sed -nE 's/^  ((-.),|   ) (--[a-z-]+).*/\2 \3/p' | xargs -n 1 | sort -u | xargs)" "$expected"
+		assert_equal "$("$tool" --help | sed -nE 's/^  ((-.),|   ) (--[a-z-]+).*/\2 \3/p' | grep -oE '[^ ]+' | sort -u | xargs)" "$expected"
 		assert_equal "$(grep '^\.It Fl' "$TOP/man/$tool.1" | grep -oE 'Fl [^ ]+' | sed 's/Fl /-/' | sort -u | xargs)" "$expected"
 	done
 }

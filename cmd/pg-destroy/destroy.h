@@ -53,6 +53,7 @@ struct insider {
 int insider_find(struct insider *);
 bool insider_is_in(const struct insider *, const struct target *);
 void insider_withdraw(struct insider *);
+void insider_spare(const struct insider *, struct tree *);
 bool insider_is_last(const struct insider *, const struct tree *);
 void insider_free(struct insider *);
 

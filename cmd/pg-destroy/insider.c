@@ -1,4 +1,5 @@
 /* Running inside what we destroy, and living to print the result. */
+#include <string.h>
 #include <unistd.h>
 
 #include "array.h"
@@ -41,23 +42,40 @@ insider_is_in(const struct insider *insider, const struct target *target)
 void
 insider_withdraw(struct insider *insider)
 {
+	const bool leader = getpgrp() == getpid();
 	sigset_t all;
 
 	sig_fill(&all);
 	sig_mask(SIG_BLOCK, &all, NULL);
 	setpgid(0, 0);
-	ARRAY_FOREACH(member, &insider->lineage)
-		if (pidset_has(&insider->guards, member->proc.pid) &&
-		    record_keeper_id(member->proc.name) != NULL)
-			task_request(&member->proc, (struct request){ 0 });
+	ARRAY_FOREACH(member, &insider->lineage) {
+		if (!pidset_has(&insider->guards, member->proc.pid) ||
+		    record_keeper_id(member->proc.name) == NULL)
+			continue;
+		task_request(&member->proc, (struct request){ 0 });
+		/* As a command, we lead a group that dies with its keeper. */
+		if (leader)
+			setpgid(0, member->proc.pid);
+	}
 }
 
-/* The guards above us cannot end before we do. */
+/* With the rest gone, the guards above us end when we do. */
+void
+insider_spare(const struct insider *insider, struct tree *tree)
+{
+	ARRAY_FOREACH(member, tree)
+		member->spared = pidset_has(&insider->guards, member->proc.pid);
+}
+
+/* Neither can they end first, nor can another pg-destroy that waits as we do.
+ */
 bool
 insider_is_last(const struct insider *insider, const struct tree *tree)
 {
 	ARRAY_FOREACH(member, tree)
-		if (!pidset_has(&insider->guards, member->proc.pid))
+		if (!pidset_has(&insider->guards, member->proc.pid) &&
+		    !(insider->inside &&
+			strcmp(member->proc.name, "pg-destroy") == 0))
 			return false;
 	return true;
 }

@@ -127,21 +127,9 @@ job_ask(struct task *task)
 static void
 remains_adopt(struct task *task)
 {
-	const struct jobs none = { 0 };
-	struct targets abandoned = { 0 };
-	int result = targets_add_abandoned(&abandoned, &none);
-
 	task->stop.tree.reaper.pid = 0;
-	ARRAY_FOREACH(target, &abandoned)
-		ARRAY_FOREACH(member, &target->members)
-			if (strcmp(target->job.record.id,
-				task->target->job.record.id) == 0 &&
-			    tree_find(&task->stop.tree, member->proc.pid) ==
-				NULL &&
-			    tree_add(&task->stop.tree, &member->proc) == -1)
-				result = -1;
-	targets_free(&abandoned);
-	if (result == -1)
+	if (abandoned_gather(&task->stop.tree, task->target->job.record.id) ==
+	    -1)
 		task_finish(task, SCOPE_FAILED);
 	else
 		ladder_begin(task, 0);
@@ -205,8 +193,12 @@ ladder_step(struct task *task, const struct insider *insider)
 	struct stop *stop = &task->stop;
 
 	stop_tick(stop);
-	if (stop->phase == STOP_KILL)
+	if (stop->phase == STOP_KILL) {
+		if (task->inside)
+			stop_trace(stop);
+		insider_spare(insider, &stop->tree);
 		stop->killed += stop_sweep(stop);
+	}
 
 	/* A member's last act may be to fork, so emptiness is seen twice. */
 	bool empty = stop_trace(stop) == 0 &&
@@ -237,7 +229,8 @@ dismiss_step(struct task *task)
 		task->stage = STAGE_EVICT;
 		task->deadline = clock_after(STOP_PATIENCE);
 	} else if (clock_passed(task->deadline)) {
-		tree_add(&task->stop.tree, guard);
+		if (tree_add(&task->stop.tree, guard) == 0)
+			stop_sweep(&task->stop); /* to learn why it survives */
 		task_finish(task, SCOPE_FAILED);
 	}
 	return guard;

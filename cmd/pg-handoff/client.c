@@ -53,8 +53,8 @@ resident_connect(const struct options *opt)
 		msg_die(EXIT_FAILED, "cannot make a socket: %m");
 	patience_set(fd, SO_SNDTIMEO, REQUEST_TIME);
 	patience_set(fd, SO_RCVTIMEO, REQUEST_TIME);
-	if (connect(fd, &opt->control_address.any,
-		opt->control_address.length) == 0)
+	if (TEMP_FAILURE_RETRY(connect(fd, &opt->control_address.any,
+		opt->control_address.length)) == 0)
 		return fd;
 	if (errno == ENOENT || errno == ECONNREFUSED || errno == ENOTDIR)
 		msg_die(EXIT_NO_MATCH,
@@ -77,18 +77,28 @@ phase_show(int fd, const char *news)
 		    text_escape(safe, sizeof(safe), name + (name[0] == ' ')));
 }
 
+/* A read with a time limit is not restarted after Ctrl-Z and fg. */
+static ssize_t
+socket_read(void *fd, char *buf, size_t size)
+{
+	return TEMP_FAILURE_RETRY(read(*(int *)fd, buf, size));
+}
+
 /* Returns the status, or -1 if the answer broke off. */
 static int
-answer_read(FILE *in, const struct options *opt)
+answer_read(int fd, const struct options *opt)
 {
+	FILE *in = fopencookie(
+	    &fd, "r", (cookie_io_functions_t){ .read = socket_read });
 	char *line = NULL, said[4 * REASON_SIZE] = "";
 	size_t size = 0;
 	int status = -1;
 
-	while (status == -1 && (errno = 0, getline(&line, &size, in)) > 0) {
+	while (in != NULL && status == -1 &&
+	    (errno = 0, getline(&line, &size, in)) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		if (strncmp(line, "phase ", 6) == 0)
-			phase_show(fileno(in), line + 6);
+			phase_show(fd, line + 6);
 		else if (strncmp(line, "json ", 5) == 0 && opt->json)
 			puts(line + 5);
 		else if (strncmp(line, "text ", 5) == 0)
@@ -96,11 +106,19 @@ answer_read(FILE *in, const struct options *opt)
 		else if (strncmp(line, "exit ", 5) == 0)
 			status = atoi(line + 5);
 	}
-	if (status > 0 && !opt->json)
+	if (status == -1)
+		msg_warn(
+		    "the pg-handoff at '%s' %s; --query shows how things stand",
+		    opt->control,
+		    errno == EAGAIN ? "does not answer" :
+				      "hung up before it answered");
+	else if (status > 0 && !opt->json)
 		msg_warn("%s", said);
-	else if (status == 0 && !opt->json)
+	else if (!opt->json)
 		puts(said);
 	free(line);
+	if (in != NULL)
+		fclose(in);
 	return status;
 }
 
@@ -113,23 +131,15 @@ client_run(const struct options *opt)
 	if (fd_reserve_standard() == -1)
 		msg_die(EXIT_FAILED, "cannot open /dev/null: %m");
 
-	FILE *in = fdopen(resident_connect(opt), "r");
+	const int fd = resident_connect(opt);
 
 	/* If it has turned us away already, its answer is still there to read.
 	 */
-	if (in == NULL ||
-	    (send(fileno(in), request, strlen(request), MSG_NOSIGNAL) == -1 &&
-		errno != EPIPE))
+	if (send(fd, request, strlen(request), MSG_NOSIGNAL) == -1 &&
+	    errno != EPIPE)
 		msg_die(EXIT_FAILED, "cannot send the request: %m");
 
-	const int status = answer_read(in, opt);
+	const int status = answer_read(fd, opt);
 
-	if (status == -1)
-		msg_warn(
-		    "the pg-handoff at '%s' %s; --query shows how things stand",
-		    opt->control,
-		    errno == EAGAIN ? "does not answer" :
-				      "hung up before it answered");
-	fclose(in);
 	return cli_flush() == -1 || status == -1 ? EXIT_FAILED : status;
 }

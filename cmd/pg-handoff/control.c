@@ -99,13 +99,13 @@ swap_serve(struct handoff *h, struct reader *client, const char *file)
 	}
 }
 
-enum role
+enum query
 control_parse(const char *line, const char **file)
 {
 	*file = strncmp(line, "swap /", 6) == 0 ? line + 5 : NULL;
 	if (*file != NULL || strcmp(line, "swap") == 0)
-		return ROLE_SWAP;
-	return strcmp(line, "query") == 0 ? ROLE_QUERY : ROLE_RESIDENT;
+		return QUERY_SWAP;
+	return strcmp(line, "query") == 0 ? QUERY_STATE : QUERY_BAD;
 }
 
 static void
@@ -120,12 +120,11 @@ client_read(struct handoff *h, struct reader *client)
 
 	if (result == LINE_NONE)
 		return;
-	switch (
-	    result == LINE_WHOLE ? control_parse(line, &file) : ROLE_RESIDENT) {
-	case ROLE_SWAP:
+	switch (result == LINE_WHOLE ? control_parse(line, &file) : QUERY_BAD) {
+	case QUERY_SWAP:
 		swap_serve(h, client, file);
 		break;
-	case ROLE_QUERY:
+	case QUERY_STATE:
 		reply_query(h, client->fd);
 		break;
 	default:

@@ -15,6 +15,7 @@
 #include "handoff.h"
 #include "procfs.h"
 #include "sig.h"
+#include "target.h"
 
 /* Past its grace period by this much, a guard is wedged. */
 #define WEDGED (2 * SECOND)
@@ -39,6 +40,14 @@ generation_command(struct generation *generation, struct proc *command)
 	    proc_read(generation->job.record.command, command) == 0 &&
 	    (command->ppid == generation->job.keeper.pid ||
 		command->state == PROC_UNKNOWN);
+}
+
+bool
+generation_is_alive(struct generation *generation)
+{
+	struct proc command;
+
+	return generation != NULL && generation_command(generation, &command);
 }
 
 bool
@@ -139,6 +148,24 @@ orphans_remain(const struct generation *generation, const struct pids *children)
 	return remain;
 }
 
+/* Should both guard processes have been killed, some may have left the session.
+ */
+static bool
+escapees_remain(const struct generation *generation)
+{
+	struct tree escapees = { 0 };
+
+	if (generation->status == SIGKILL && generation->job.known)
+		abandoned_gather(&escapees, generation->job.record.id);
+
+	bool remain = false;
+
+	ARRAY_FOREACH(member, &escapees)
+		remain |= handle_send(&member->proc, SIGKILL) == 0;
+	tree_free(&escapees);
+	return remain;
+}
+
 static void
 ends_confirm(struct handoff *h)
 {
@@ -148,12 +175,16 @@ ends_confirm(struct handoff *h)
 	const bool listed = snapshot_children_now(&self, &children) == 0;
 
 	h->confirm_at = listed ? NEVER : clock_after(HANDLE_POLL);
-	TAILQ_FOREACH(generation, &h->generations, link)
-		if (listed && generation->ended && !generation->gone &&
-		    !orphans_remain(generation, &children)) {
-			generation->gone = true;
-			held_repair(h);
-		}
+	TAILQ_FOREACH(generation, &h->generations, link) {
+		if (!listed || !generation->ended || generation->gone ||
+		    orphans_remain(generation, &children))
+			continue;
+		generation->gone = !escapees_remain(generation);
+		if (generation->gone)
+			held_report(h);
+		else
+			h->confirm_at = clock_after(HANDLE_POLL);
+	}
 	free(children.at);
 }
 
@@ -185,7 +216,7 @@ generations_tick(struct handoff *h)
 
 	TAILQ_FOREACH_SAFE(generation, &h->generations, link, later) {
 		if (generation->gone && generation != h->incumbent &&
-		    generation != h->successor) {
+		    generation != h->successor && generation != h->last) {
 			TAILQ_REMOVE(&h->generations, generation, link);
 			generation_free(generation);
 			continue;

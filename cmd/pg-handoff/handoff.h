@@ -18,6 +18,8 @@ enum { REQUEST_MAX = 4096, CLIENTS_MAX = 64, REASON_SIZE = 1024 };
 
 enum role { ROLE_RESIDENT, ROLE_SWAP, ROLE_QUERY };
 
+enum query { QUERY_BAD, QUERY_STATE, QUERY_SWAP };
+
 enum readiness { READY_AUTO, READY_NOTIFY, READY_FD, READY_EXEC, READY_DELAY };
 
 struct options {
@@ -133,6 +135,7 @@ struct attempt {
 	struct program program;
 	struct release release;
 	bool had_incumbent;
+	bool unready; /* the successor is kept, though it was not seen ready */
 	bool must_notify;	   /* as the incumbent did */
 	bool paused;		   /* the incumbent has been told to drain */
 	char reason[REASON_SIZE];  /* why the swap failed */
@@ -142,6 +145,7 @@ struct attempt {
 struct handoff {
 	struct options opt;
 	struct sockets sockets;
+	bool broken[SOCKETS_MAX]; /* reported as past repair */
 	struct control control;
 	pid_t pid;
 	char guard[PATH_MAX];
@@ -151,6 +155,7 @@ struct handoff {
 
 	struct generations generations;
 	struct generation *incumbent, *successor;
+	struct generation *last; /* when closing, the one that we exit as */
 	unsigned started;
 	msec_t confirm_at; /* when to try again to list our children */
 	pid_t probe;	   /* of --ready exec:, while one runs */
@@ -192,6 +197,7 @@ void program_init(struct handoff *);
 int program_resolve(
     const struct program *, struct release *, char why[REASON_SIZE]);
 struct program program_again(const struct release *);
+bool program_lock_is_free(const struct program *, const char *lock);
 bool program_allowed(const struct options *, const char *file,
     char real[PATH_MAX], char why[REASON_SIZE]);
 
@@ -201,6 +207,7 @@ pid_t spawn_probe(struct handoff *);
 void generation_retire(struct generation *, msec_t after);
 bool generation_find_job(struct generation *);
 bool generation_command(struct generation *, struct proc *);
+bool generation_is_alive(struct generation *); /* or NULL */
 bool generation_is_wrapper(struct generation *);
 void generation_describe_end(
     const struct generation *, char *text, size_t size);
@@ -242,7 +249,7 @@ int control_open(struct handoff *);
 void control_close(struct control *);
 size_t control_poll(const struct control *, struct pollfd *, msec_t *deadline);
 void control_serve(struct handoff *, const struct pollfd *);
-enum role control_parse(const char *line, const char **file);
+enum query control_parse(const char *line, const char **file);
 
 void reply_phase(const struct handoff *);
 void reply_outcome(
@@ -252,7 +259,8 @@ void reply_query(const struct handoff *, int fd);
 int pidlock_create(struct handoff *);
 void pidlock_delete(const struct handoff *);
 
-void held_repair(const struct handoff *);
-bool held_lock_is_free(const char *path);
+void held_poll(const struct handoff *, struct pollfd *);
+void held_repair(struct handoff *, const struct pollfd *);
+void held_report(struct handoff *);
 
 #endif

@@ -1,49 +1,76 @@
-/* What outlasts the generations: the listeners, and a lock that they share. */
-#include <sys/file.h>
-
-#include <errno.h>
-#include <fcntl.h>
-
-#include "array.h"
-#include "fd.h"
+/* A server's shutdown(2) or unlink(2) acts on the socket that all of us hold.
+ */
 #include "handoff.h"
 #include "msg.h"
 
-/* A server's shutdown(2) or unlink(2) acts on the socket that all of us hold.
- */
-void
-held_repair(const struct handoff *h)
+static bool
+is_tcp(const struct slot *slot)
 {
-	char text[ADDRESS_SIZE];
+	return slot->address.type == SOCK_STREAM &&
+	    address_port(&slot->address) != 0;
+}
 
-	ARRAY_FOREACH(slot, &h->sockets.slots) {
-		struct pollfd state = { .fd = slot->fd, .events = POLLRDHUP };
-		const bool shut = poll(&state, 1, 0) == 1 &&
-		    (state.revents & (POLLHUP | POLLRDHUP));
+/* With no events asked for, only a hang-up wakes us, and no traffic. */
+void
+held_poll(const struct handoff *h, struct pollfd *fds)
+{
+	for (size_t i = 0; i < h->sockets.slots.count; i++) {
+		const struct slot *slot = &h->sockets.slots.at[i];
 
-		address_format(&slot->address, text);
-		if (shut && slot->address.any.sa_family != AF_UNIX &&
-		    listen(slot->fd, sockets_backlog(&h->opt.sockets)) == 0)
-			msg_log("a generation shut %s down; it listens again",
-			    text);
-		else if (shut)
-			msg_log(
-			    "a generation shut %s down; restart pg-handoff to serve it again",
-			    text);
-		else if (slot->path_inode != 0 && !slot_owns_path(slot))
-			msg_log(
-			    "%s has lost its path; restart pg-handoff to serve it again",
-			    text);
+		fds[i] = (struct pollfd){
+			.fd = is_tcp(slot) && !h->broken[i] ? slot->fd : -1
+		};
 	}
 }
 
-bool
-held_lock_is_free(const char *path)
+static void
+loss_tell(struct handoff *h, size_t index, const char *loss)
 {
-	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	const bool free =
-	    fd == -1 ? errno == ENOENT : flock(fd, LOCK_EX | LOCK_NB) == 0;
+	char text[ADDRESS_SIZE];
 
-	fd_close(fd);
-	return free;
+	if (!h->broken[index])
+		msg_log("%s %s; restart pg-handoff to serve it again",
+		    address_format(&h->sockets.slots.at[index].address, text),
+		    loss);
+	h->broken[index] = true;
+}
+
+void
+held_repair(struct handoff *h, const struct pollfd *fds)
+{
+	char text[ADDRESS_SIZE];
+
+	for (size_t i = 0; i < h->sockets.slots.count; i++) {
+		const struct slot *slot = &h->sockets.slots.at[i];
+		struct address now;
+
+		if (fds[i].revents == 0)
+			continue;
+		/* A port that the kernel chose has been released; any other is
+		 * still bound. */
+		(void)!bind(slot->fd, &slot->address.any, slot->address.length);
+		if ((fds[i].revents & POLLHUP) &&
+		    listen(slot->fd, sockets_backlog(&h->opt.sockets)) == 0 &&
+		    address_of(slot->fd, &now) == 0 &&
+		    address_equal(&now, &slot->address))
+			msg_log("a generation shut %s down; it listens again",
+			    address_format(&now, text));
+		else
+			loss_tell(h, i, "was shut down");
+	}
+}
+
+void
+held_report(struct handoff *h)
+{
+	for (size_t i = 0; i < h->sockets.slots.count; i++) {
+		const struct slot *slot = &h->sockets.slots.at[i];
+		struct pollfd state = { .fd = slot->fd, .events = POLLRDHUP };
+
+		if (!is_tcp(slot) && poll(&state, 1, 0) == 1 &&
+		    (state.revents & POLLRDHUP))
+			loss_tell(h, i, "was shut down");
+		else if (slot->path_inode != 0 && !slot_has_path(slot))
+			loss_tell(h, i, "has lost its path");
+	}
 }

@@ -106,25 +106,29 @@ generation_read(const struct handoff *h, struct generation *generation,
 void
 loop_run(struct handoff *h)
 {
-	struct pollfd fds[OWN_FDS + 1 + CLIENTS_MAX];
+	struct pollfd fds[OWN_FDS + SOCKETS_MAX + 1 + CLIENTS_MAX];
 
 	swap_start(h);
 	for (swap_step(h); h->state != STATE_DONE; swap_step(h)) {
 		msec_t deadline = generations_tick(h);
-		size_t clients =
-		    control_poll(&h->control, fds + OWN_FDS, &deadline);
+		struct pollfd *held = fds + OWN_FDS,
+			      *control = held + h->sockets.slots.count;
+		const struct pollfd *end =
+		    control + control_poll(&h->control, control, &deadline);
 
 		fds[0] = (struct pollfd){ h->signal_fd, POLLIN, 0 };
 		generation_poll(h->incumbent, fds + 1);
 		generation_poll(h->successor, fds + 3);
-		if (poll(fds, OWN_FDS + clients,
+		held_poll(h, held);
+		if (poll(fds, (nfds_t)(end - fds),
 			clock_timeout(MIN(deadline, swap_deadline(h)))) == -1) {
 			clock_sleep(clock_after(10));
 			fds[0].revents = POLLIN; /* so that TERM still works */
 		}
 		generation_read(h, h->incumbent, fds + 1);
 		generation_read(h, h->successor, fds + 3);
-		control_serve(h, fds + OWN_FDS);
+		held_repair(h, held);
+		control_serve(h, control);
 		if (fds[0].revents != 0)
 			signals_read(h);
 		if (clock_passed(h->confirm_at))

@@ -9,18 +9,16 @@ sockets_hold(struct handoff *h)
 {
 	const struct options *opt = &h->opt;
 
-	if (sockets_gather(&h->sockets, &opt->sockets) == 0) {
-		const int end = SOCKETS_FIRST + (int)h->sockets.slots.count;
+	if (sockets_gather(&h->sockets, &opt->sockets) == -1)
+		return -1;
 
-		if (opt->readiness == READY_FD && opt->ready_fd < end)
-			sockets_fail(&h->sockets,
-			    "--ready fd:%d is taken by a socket; use %d or more",
-			    opt->ready_fd, end);
-		else if (sockets_adjust(&h->sockets, &opt->sockets) == 0)
-			return 0;
-	}
-	msg_warn("%s", h->sockets.why);
-	return -1;
+	const int end = SOCKETS_FIRST + (int)h->sockets.slots.count;
+
+	if (opt->readiness == READY_FD && opt->ready_fd < end)
+		return sockets_fail(&h->sockets,
+		    "--ready fd:%d is taken by a socket; use %d or more",
+		    opt->ready_fd, end);
+	return 0;
 }
 
 int
@@ -39,8 +37,11 @@ main(int argc, char *argv[])
 	program_init(&h);
 	loop_block_signals();
 	if (sockets_hold(&h) == 0 && control_open(&h) == 0 &&
-	    pidlock_create(&h) == 0 && loop_prepare(&h) == 0)
+	    pidlock_create(&h) == 0 && loop_prepare(&h) == 0 &&
+	    sockets_adjust(&h.sockets, &h.opt.sockets) == 0)
 		loop_run(&h);
+	else if (h.sockets.why[0] != '\0')
+		msg_warn("%s", h.sockets.why);
 	control_close(&h.control);
 	sockets_release(&h.sockets);
 	pidlock_delete(&h);

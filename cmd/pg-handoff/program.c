@@ -1,6 +1,9 @@
-/* Finding the guard, and the program of each generation. */
+/* The paths that a generation depends on: the guard, its program, its lock. */
+#include <sys/file.h>
+
 #include <bsd/string.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <libgen.h>
 #include <paths.h>
@@ -9,6 +12,7 @@
 #include <unistd.h>
 
 #include "array.h"
+#include "fd.h"
 #include "handoff.h"
 #include "msg.h"
 
@@ -152,4 +156,22 @@ program_allowed(const struct options *opt, const char *file,
 			return true;
 	snprintf(why, REASON_SIZE, "'%.900s' matches no --allow pattern", real);
 	return false;
+}
+
+/* A relative name means what it would to the server. */
+bool
+program_lock_is_free(const struct program *program, const char *lock)
+{
+	char path[PATH_MAX];
+
+	if (!path_join(path, program->directory, lock))
+		return false;
+
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	const bool is_free = fd != -1 ?
+	    flock(fd, LOCK_EX | LOCK_NB) == 0 :
+	    errno == ENOENT && access(dirname(path), F_OK) == 0;
+
+	fd_close(fd);
+	return is_free;
 }

@@ -54,7 +54,7 @@ auto_check(struct handoff *h)
 {
 	struct generation *next = h->successor;
 
-	if (!next->signalled) {
+	if (!next->signalled && clock_passed(h->look_at)) {
 		const msec_t began = clock_now();
 		const enum sighting sighting =
 		    watch_generation(next, &h->sockets.slots);

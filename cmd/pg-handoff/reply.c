@@ -3,7 +3,7 @@
  *
  *	phase MS NAME	a swap has moved on, for at most MS (-1: no limit)
  *	json DOCUMENT	the answer for -J
- *	text LINE	and for people; any number of these
+ *	text LINE	and for people
  *	exit STATUS	the end
  */
 #include <stdio.h>
@@ -68,9 +68,8 @@ serving_describe(
     const struct handoff *h, struct json *json, char *line, size_t size)
 {
 	const struct generation *serving =
-	    h != NULL && h->incumbent != NULL && !h->incumbent->ended ?
-	    h->incumbent :
-	    NULL;
+	    h != NULL && generation_is_alive(h->incumbent) ? h->incumbent :
+							     NULL;
 
 	json_positive(
 	    json, "generation", serving != NULL ? serving->number : 0);

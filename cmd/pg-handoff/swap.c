@@ -83,14 +83,10 @@ swap_close(struct handoff *h)
 		return;
 	msg_log("stopping");
 	h->status = 0;
-	/* We exit as the last generation to have served does, or else the
-	 * first. */
-	struct generation *last = h->incumbent ?: h->successor;
-
+	h->last = h->incumbent ?: h->successor;
 	h->incumbent = NULL;
 	answer(h, OUTCOME_FAILED, "pg-handoff was told to stop");
 	shut_down(h);
-	h->incumbent = last;
 }
 
 static void
@@ -104,7 +100,17 @@ server_lost(struct handoff *h)
 	enter(h, STATE_BACKOFF, h->backoff);
 }
 
-/* With an empty text, the way in which the successor ends will say why. */
+/* Unless the trouble is given, the way in which the successor ends will tell.
+ */
+static void
+attempt_abandon(struct handoff *h)
+{
+	ready_cancel(h);
+	if (h->successor != NULL)
+		generation_retire(h->successor, 0);
+	enter(h, STATE_ROLLING_BACK, drain_limit(h));
+}
+
 __attribute__((format(printf, 2, 3))) static void
 attempt_fail(struct handoff *h, const char *format, ...)
 {
@@ -113,10 +119,7 @@ attempt_fail(struct handoff *h, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(h->attempt.trouble, REASON_SIZE, format, args);
 	va_end(args);
-	ready_cancel(h);
-	if (h->successor != NULL)
-		generation_retire(h->successor, 0);
-	enter(h, STATE_ROLLING_BACK, drain_limit(h));
+	attempt_abandon(h);
 }
 
 /* The successor is gone, and the incumbent, if there is one, serves again. */
@@ -131,7 +134,7 @@ attempt_conclude(struct handoff *h)
 		text_append(attempt->reason, REASON_SIZE, "; then %s",
 		    attempt->trouble);
 
-	if (h->incumbent != NULL && !h->incumbent->ended) {
+	if (generation_is_alive(h->incumbent)) {
 		msg_log("rolled back to generation %u: %s",
 		    h->incumbent->number, attempt->reason);
 		answer(h, OUTCOME_ROLLED_BACK, attempt->reason);
@@ -159,7 +162,7 @@ attempt_commit(struct handoff *h)
 	struct proc command;
 
 	if (!generation_command(next, &command)) {
-		attempt_fail(h, "%s", "");
+		attempt_abandon(h);
 		return;
 	}
 	if (command.state == 'T') {
@@ -185,9 +188,7 @@ attempt_commit(struct handoff *h)
 		msg_log(
 		    "generation %u is a shell that has not used exec; the drain signal may miss the server",
 		    next->number);
-	if (!h->announced)
-		notify_manager();
-	h->announced = true;
+
 	if (h->attempt.purpose == PURPOSE_FALLBACK)
 		answer(h, OUTCOME_ROLLED_BACK, h->attempt.reason);
 	else
@@ -224,7 +225,8 @@ attempt_begin(
 
 	attempt->purpose = purpose;
 	attempt->program = *program;
-	attempt->paused = false;
+	attempt->paused = attempt->unready = false;
+	attempt->trouble[0] = '\0';
 	attempt->had_incumbent = h->incumbent != NULL;
 	attempt->must_notify = h->incumbent != NULL && h->incumbent->notified;
 	/* Looked up before the incumbent is touched. */
@@ -265,7 +267,14 @@ serving_step(struct handoff *h)
 {
 	char end[REASON_SIZE];
 
-	if (!h->incumbent->gone)
+	if (!h->announced && (!h->attempt.unready || h->incumbent->notified)) {
+		notify_manager();
+		h->announced = true;
+	}
+	/* Its keeper stays for as long as a member cannot be killed. */
+	if (h->incumbent->ended && h->deadline == NEVER)
+		h->deadline = clock_after(STOP_PATIENCE);
+	if (!h->incumbent->gone && !clock_passed(h->deadline))
 		return;
 	generation_describe_end(h->incumbent, end, sizeof(end));
 	msg_log("%s%s", end, h->opt.respawn ? "; restarting it" : "");
@@ -291,6 +300,9 @@ starting_step(struct handoff *h)
 			attempt_fail(h, "%s", why);
 		else {
 			msg_log("%s; keeping it all the same", why);
+			text_append(
+			    h->attempt.reason, REASON_SIZE, "; then %s", why);
+			h->attempt.unready = true;
 			attempt_commit(h);
 		}
 	}
@@ -304,16 +316,8 @@ peer_answered(struct handoff *h, const struct generation *peer)
 
 	if (peer->awaited == WORD_NONE)
 		return true;
-	if (h->deadline == NEVER && h->attempt.purpose == PURPOSE_START)
-		return false;
-	if (!coop_overdue(peer, h->deadline, why, sizeof(why)))
-		return false;
-	if (h->attempt.purpose != PURPOSE_START)
+	if (coop_overdue(peer, h->deadline, why, sizeof(why)))
 		attempt_fail(h, "%s", why);
-	else {
-		msg_log("%s; waiting for it all the same", why);
-		h->deadline = NEVER;
-	}
 	return false;
 }
 
@@ -369,7 +373,8 @@ vacating_step(struct handoff *h)
 static void
 locking_step(struct handoff *h)
 {
-	if (h->opt.lock != NULL && !held_lock_is_free(h->opt.lock)) {
+	if (h->opt.lock != NULL &&
+	    !program_lock_is_free(&h->attempt.release.program, h->opt.lock)) {
 		if (clock_passed(h->deadline))
 			attempt_fail(h, "cannot get the lock on '%s': %s",
 			    h->opt.lock,
@@ -383,25 +388,29 @@ locking_step(struct handoff *h)
 		successor_start(h);
 }
 
+/* The successor ended by itself.  If nothing else serves, we exit as it did. */
+static void
+failure_explain(struct handoff *h, const struct generation *failed)
+{
+	generation_describe_end(failed, h->attempt.trouble, REASON_SIZE);
+	if (h->opt.cooperative && failed->status == h->opt.signal)
+		text_append(h->attempt.trouble, REASON_SIZE,
+		    ", having closed PG_CONTROL_FD");
+	if (failed->status != 0 ||
+	    (failed->gone && h->attempt.purpose == PURPOSE_START))
+		h->status = failed->status;
+}
+
 static void
 rolling_back_step(struct handoff *h)
 {
-	struct generation *failed = h->successor;
-	const bool lingers = failed != NULL && !failed->gone;
+	const bool lingers = h->successor != NULL && !h->successor->gone;
 
 	if (lingers && !clock_passed(h->deadline))
 		return;
-	if (failed != NULL && h->attempt.trouble[0] == '\0') {
-		generation_describe_end(
-		    failed, h->attempt.trouble, REASON_SIZE);
-		if (h->opt.cooperative && failed->status == h->opt.signal)
-			text_append(h->attempt.trouble, REASON_SIZE,
-			    ", having closed PG_CONTROL_FD");
-	}
 	h->status = EXIT_WRAPPER << 8;
-	if (failed != NULL && !lingers &&
-	    (failed->status != 0 || h->attempt.purpose == PURPOSE_START))
-		h->status = failed->status;
+	if (h->successor != NULL && h->attempt.trouble[0] == '\0')
+		failure_explain(h, h->successor);
 	h->successor = NULL;
 	if (lingers &&
 	    h->attempt.paused) /* it may still write, so no one else may */
@@ -433,8 +442,8 @@ static void
 closing_step(struct handoff *h)
 {
 	if (others_are_gone(h) && h->probe == 0) {
-		if (h->incumbent != NULL)
-			h->status = h->incumbent->status;
+		if (h->last != NULL)
+			h->status = h->last->status;
 	} else if (clock_passed(h->deadline)) {
 		msg_log("a generation cannot be killed; pg-status shows it");
 		h->status = EXIT_WRAPPER << 8;
@@ -509,7 +518,7 @@ swap_step(struct handoff *h)
 		if (h->swap_wanted && swap_is_idle(h))
 			swap_request(h, NULL);
 		else if (successor_is_lost(h))
-			attempt_fail(h, "%s", "");
+			attempt_abandon(h);
 		else
 			state_step(h);
 	} while (h->changed);
@@ -524,8 +533,7 @@ swap_deadline(const struct handoff *h)
 		return MIN(h->deadline, h->look_at);
 	case STATE_HELLO:
 	case STATE_BEGINNING:
-		if (h->deadline == NEVER && h->attempt.purpose == PURPOSE_START)
-			return NEVER;
+
 		return MIN(h->deadline, coop_deadline(h->successor));
 	case STATE_DRAINING:
 	case STATE_SEALING:

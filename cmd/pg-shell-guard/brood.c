@@ -18,12 +18,53 @@
 
 enum { QUICK_ROUNDS = 6 };
 
-int
+static int
 brood_list(struct pids *children)
 {
 	const struct proc self = proc_self();
 
 	return snapshot_children_now(&self, children);
+}
+
+/* Notes the processes that are below us before there is a job. */
+int
+brood_estrange(struct guard *guard)
+{
+	siginfo_t info;
+
+	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) ==
+		-1 &&
+	    errno == ECHILD)
+		return 0;
+	guard->brood.strangers.reaper = proc_self();
+	return tree_trace(&guard->brood.strangers);
+}
+
+/*
+ * The front now has the keeper's children, mixed with any orphans of strangers.
+ * Off a terminal, no member is in a group that is older than the job.
+ */
+void
+brood_inherit(struct guard *guard)
+{
+	struct tree *strangers = &guard->brood.strangers;
+	struct pids children = { 0 };
+	struct pidset groups = { 0 };
+	struct proc child;
+
+	ARRAY_FOREACH(stranger, strangers)
+		if (!guard->terminal || stranger->proc.pgid != getpgrp())
+			pidset_add(&groups, stranger->proc.pgid);
+	if (strangers->count > 0)
+		brood_list(&children);
+	tree_prune(strangers);
+	ARRAY_FOREACH(pid, &children)
+		if (proc_read(*pid, &child) == 0 &&
+		    pidset_has(&groups, child.pgid))
+			tree_add(strangers, &child);
+	guard->stop.tree.strangers = strangers;
+	pidset_free(&groups);
+	free(children.at);
 }
 
 static void
@@ -42,8 +83,6 @@ child_reaped(struct guard *guard, pid_t pid, int status)
 		guard->command_status = status;
 		relay_suspension(guard, 0);
 	}
-	pids_remove(&brood->strangers, pid);
-	pids_remove(&guard->stop.tree.spared, pid);
 	if (guard->stop.phase < STOP_KILL)
 		return;
 	guard->stop.killed +=
@@ -59,7 +98,7 @@ only_strangers(const struct brood *brood)
 	bool only = brood->strangers.count > 0 && brood_list(&children) == 0;
 
 	ARRAY_FOREACH(pid, &children)
-		only = only && pids_has(&brood->strangers, *pid);
+		only = only && tree_find(&brood->strangers, *pid) != NULL;
 	free(children.at);
 	return only;
 }
@@ -81,40 +120,48 @@ brood_reap(struct guard *guard)
 }
 
 void
-brood_admit(struct guard *guard, pid_t guest)
+brood_admit(struct guard *guard, pid_t pid)
 {
-	ARRAY_PUSH(&guard->stop.tree.spared, guest);
+	struct tree *members = &guard->stop.tree;
+	struct member *guest;
+
+	stop_trace(&guard->stop);
+	if ((guest = tree_find(members, pid)) != NULL)
+		guest->spared = guard->brood.hosting = true;
 }
 
-/* Guests get a moment to print their result.  Strangers are never ours. */
+/* Guests get a moment to print their result. */
 static void
-spared_update(struct guard *guard)
+guests_hurry(struct guard *guard)
 {
 	struct brood *brood = &guard->brood;
-	struct pids *spared = &guard->stop.tree.spared;
 
 	if (brood->rounds == 0)
 		brood->guests_until = clock_after(GUEST_TIME);
-	else if (clock_passed(brood->guests_until))
-		spared->count = 0;
-	ARRAY_FOREACH(pid, &brood->strangers)
-		if (!pids_has(spared, *pid))
-			ARRAY_PUSH(spared, *pid);
+	brood->hosting = !clock_passed(brood->guests_until);
+	ARRAY_FOREACH(member, &guard->stop.tree)
+		member->spared &= brood->hosting;
 }
 
 static int
-children_kill(const struct pids *spared)
+children_kill(const struct guard *guard)
 {
 	struct pids children = { 0 };
-	int killed = 0;
+	struct pidset spared = { 0 };
+	int killed = 0, result = tree_index(&guard->brood.strangers, &spared);
 
-	brood_list(&children);
+	ARRAY_FOREACH(member, &guard->stop.tree)
+		if (member->spared)
+			pidset_add(&spared, member->proc.pid);
+	if (result == 0)
+		brood_list(&children);
 	ARRAY_FOREACH(pid, &children) {
-		if (pids_has(spared, *pid))
+		if (pidset_has(&spared, *pid))
 			continue;
 		killpg(*pid, SIGKILL);
 		killed += kill(*pid, SIGKILL) == 0;
 	}
+	pidset_free(&spared);
 	free(children.at);
 	return killed;
 }
@@ -126,8 +173,9 @@ brood_kill(struct guard *guard)
 
 	if (!clock_passed(brood->next_round))
 		return;
-	spared_update(guard);
-	brood->dying = children_kill(&guard->stop.tree.spared);
+	if (brood->hosting)
+		guests_hurry(guard);
+	brood->dying = children_kill(guard);
 	if (++brood->rounds > QUICK_ROUNDS && clock_passed(brood->next_sweep)) {
 		stop_sweep(&guard->stop);
 		brood->next_sweep = clock_after(STALL);

@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "array.h"
@@ -14,16 +13,6 @@
 #include "guard.h"
 #include "msg.h"
 #include "sig.h"
-
-static bool
-has_children(void)
-{
-	siginfo_t info;
-
-	return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) ==
-	    0 ||
-	    errno != ECHILD;
-}
 
 /* All that can fail is done here, while there is nothing to clean up. */
 void
@@ -44,52 +33,32 @@ front_prepare(struct guard *guard)
 		msg_die(EXIT_WRAPPER, "cannot take signals: %m");
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) == -1)
 		msg_die(EXIT_WRAPPER, "cannot become a subreaper: %m");
-	if (has_children() && brood_list(&guard->brood.strangers) == -1)
+	if (brood_estrange(guard) == -1)
 		msg_die(EXIT_WRAPPER,
 		    "cannot list the children that it already has: %m");
 }
 
-/*
- * The strangers may have left orphans with us.  Children are listed as they
- * arrived, and of the keeper's, the command arrived first.
- */
 static void
-strangers_update(struct guard *guard)
-{
-	struct pids *strangers = &guard->brood.strangers, children = { 0 };
-
-	if (brood_list(&children) == 0 && pids_has(&children, guard->command))
-		for (const pid_t *pid = children.at; *pid != guard->command;
-		     pid++)
-			if (!pids_has(strangers, *pid))
-				ARRAY_PUSH(strangers, *pid);
-	free(children.at);
-}
-
-static void
-take_over(struct guard *guard, bool had_children)
+take_over(struct guard *guard)
 {
 	guard->owner = (struct owner){ .pidfd = -1, .fd = -1 };
 	guard->command =
 	    guard->record.state == RECORD_LINGERING ? 0 : guard->record.command;
 	guard->cause = CAUSE_KEEPER_KILLED;
-	if (had_children)
-		strangers_update(guard);
+	brood_inherit(guard);
 	job_supervise(guard);
 }
 
 /* True once the keeper has ended.  As pid 1 we get others' orphans too. */
 static bool
-keeper_reap(struct guard *guard, int *status)
+keeper_reap(const struct guard *guard, int *status)
 {
 	pid_t pid;
 
 	while ((pid = waitpid(-1, status, WNOHANG | __WALL)) !=
-	    guard->record.keeper) {
+	    guard->record.keeper)
 		if (pid == 0 || (pid == -1 && errno == ECHILD))
 			return pid == -1;
-		pids_remove(&guard->brood.strangers, pid);
-	}
 	return true;
 }
 
@@ -97,8 +66,12 @@ keeper_reap(struct guard *guard, int *status)
 static bool
 interrupts_linger(const struct guard *guard, int signo)
 {
+	struct sigaction inherited;
+
 	return (signo == SIGINT || signo == SIGQUIT) &&
-	    guard->record.state == RECORD_LINGERING;
+	    guard->record.state == RECORD_LINGERING &&
+	    sigaction(signo, NULL, &inherited) == 0 &&
+	    inherited.sa_handler != SIG_IGN;
 }
 
 void
@@ -106,7 +79,7 @@ front_run(struct guard *guard)
 {
 	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd,
 		guard->signal_fd };
-	const bool had_children = guard->brood.strangers.count > 0;
+
 	int interrupted = 0, status = 0;
 	bool keeper_gone = false;
 	siginfo_t info;
@@ -134,7 +107,7 @@ front_run(struct guard *guard)
 		    guard->record.command == 0)
 			_exit(EXIT_WRAPPER); /* it has said why it could not
 						start */
-		take_over(guard, had_children);
+		take_over(guard);
 	}
 	sig_exit_like(interrupted != 0 && guard->record.status == 0 ?
 		interrupted :

@@ -65,7 +65,8 @@ struct brood {
 	int rounds;
 	int dying; /* killed in the last round, and not yet reaped */
 	msec_t next_round, next_sweep;
-	struct pids strangers; /* the front's children from before the job */
+	struct tree strangers; /* the front's descendants from before the job */
+	bool hosting;	       /* some member is a guest */
 	msec_t guests_until;   /* a guest is a pg-destroy inside the job */
 };
 
@@ -126,7 +127,8 @@ void job_publish(struct guard *);
 bool brood_reap(struct guard *);
 void brood_kill(struct guard *);
 void brood_admit(struct guard *, pid_t guest);
-int brood_list(struct pids *);
+int brood_estrange(struct guard *);
+void brood_inherit(struct guard *);
 
 bool leftovers_draining(struct guard *);
 void leftovers_note(struct guard *);

@@ -129,7 +129,7 @@ job_step(struct guard *guard, const struct events *events)
 	stop_tick(&guard->stop);
 	if (guard->stop.phase >= STOP_KILL)
 		brood_kill(guard);
-	if (guard->stop.tree.spared.count > 0) /* a guest reads the counts */
+	if (guard->brood.hosting) /* a guest reads the counts */
 		job_publish(guard);
 }
 

@@ -34,6 +34,9 @@ keeper_run(struct guard *guard, const struct command *command, char *argv[])
 	    record_write(guard->record_fd, &guard->record) == -1 ||
 	    title_set(argv, guard->record.id) == -1)
 		msg_die(EXIT_WRAPPER, "cannot set up the keeper: %m");
+	if (guard->record.keeper == 1)
+		msg_die(EXIT_WRAPPER,
+		    "its children are in another PID namespace; run it with unshare --fork --mount-proc");
 	if (getppid() != guard->record.front)
 		_exit(EXIT_WRAPPER);
 	launch_command(guard, command);

@@ -114,14 +114,10 @@ launch_in_callers_group(
 			_exit(EXIT_WRAPPER);
 		child_exec(guard, command);
 	}
-	if (setsid() != -1) {
-		terminal_catch_up(pid);
-		if (write(gate[1], &go, 1) == 1)
-			return pid;
-	}
-	msg_warn("cannot start the command: %m");
-	kill(pid, SIGKILL);
-	return pid;
+	if (setsid() == -1)
+		return -1; /* our exit closes the gate */
+	terminal_catch_up(pid);
+	return write(gate[1], &go, 1) == 1 ? pid : -1;
 }
 
 void

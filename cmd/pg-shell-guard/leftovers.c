@@ -46,7 +46,8 @@ leftovers_note(struct guard *guard)
 {
 	guard->cut_short = leftovers_draining(guard);
 	ARRAY_FOREACH(member, &guard->stop.tree)
-		tree_add(&guard->leftovers, &member->proc);
+		if (!member->spared)
+			tree_add(&guard->leftovers, &member->proc);
 	guard->leaked = guard->leaked && guard->leftovers.count > 0;
 }
 

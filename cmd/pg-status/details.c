@@ -100,16 +100,11 @@ holder_compare(const void *pid, const void *listener)
 static int
 held_append(const struct listeners *held, pid_t pid, struct listeners *out)
 {
-	const struct listener *each = held->count == 0 ?
-	    NULL :
-	    bsearch(&pid, held->at, held->count, sizeof(*each), holder_compare);
+	size_t i = array_seek(
+	    &pid, held->at, held->count, sizeof(*held->at), holder_compare);
 
-	while (each != NULL && each > held->at && each[-1].pid == pid)
-		each--;
-	for (;
-	     each != NULL && each < held->at + held->count && each->pid == pid;
-	     each++)
-		if (ARRAY_PUSH(out, *each) == -1)
+	for (; i < held->count && held->at[i].pid == pid; i++)
+		if (ARRAY_PUSH(out, held->at[i]) == -1)
 			return -1;
 	return 0;
 }

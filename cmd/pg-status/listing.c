@@ -48,13 +48,12 @@ homes_make(struct homes *homes, const struct targets *jobs)
 static ssize_t
 homes_find(const struct homes *homes, pid_t pid)
 {
-	const struct home *home = homes->count == 0 ?
-	    NULL :
-	    bsearch(&pid, homes->at, homes->count, sizeof(*home), pid_compare);
+	const size_t i = array_seek(
+	    &pid, homes->at, homes->count, sizeof(*homes->at), pid_compare);
 
-	while (home != NULL && home > homes->at && home[-1].pid == pid)
-		home--;
-	return home != NULL ? (ssize_t)home->job : -1;
+	return i < homes->count && homes->at[i].pid == pid ?
+	    (ssize_t)homes->at[i].job :
+	    -1;
 }
 
 ssize_t *
@@ -80,21 +79,12 @@ is_users(const struct target *target, const void *context)
 	    summary_user(target) == selector->user;
 }
 
-static int
-live_add(struct targets *targets, struct jobs *live)
-{
-	int result = jobs_list(live);
-
-	for (size_t i = 0; result == 0 && i < live->count; i++)
-		result = targets_add_job(targets, &live->at[i]);
-	return result;
-}
-
 int
 listing_jobs(struct targets *targets, const struct selector *selector)
 {
 	struct jobs live = { 0 };
-	int result = live_add(targets, &live) == -1 ?
+	int result =
+	    jobs_list(&live) == -1 || targets_add_jobs(targets, &live) == -1 ?
 	    -1 :
 	    targets_add_abandoned(targets, &live);
 
@@ -147,7 +137,10 @@ groups_label(struct targets *groups)
 	struct targets jobs = { 0 };
 	struct homes homes = { 0 };
 	struct jobs live = { 0 };
-	int result = live_add(&jobs, &live) == -1 ? -1 : targets_trace(&jobs);
+	int result =
+	    jobs_list(&live) == -1 || targets_add_jobs(&jobs, &live) == -1 ?
+	    -1 :
+	    targets_trace(&jobs);
 
 	for (size_t i = 0; result == 0 && i < jobs.count; i++)
 		result = tree_add(&jobs.at[i].members, &jobs.at[i].job.keeper);
