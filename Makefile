@@ -34,6 +34,8 @@ BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote common \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 COMPILE = $(BASE_FLAGS) -ffunction-sections -fdata-sections -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
+# Each mapping less is a page fault less, in each of the guard's two processes.
+STATIC_LINK = -static -Wl,-z,noseparate-code
 LIBS = -lbsd -pthread
 
 .PHONY: all help setup setup-ci setup-bench helpers check check-install restricted \
@@ -85,7 +87,7 @@ $(BUILD)/libpg.a $(BUILD)/musl/libpg.a:
 
 $(STATIC_TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,musl,$$(wildcard cmd/$$*/*.c)) $(BUILD)/musl/libpg.a
 	@mkdir -p $(@D)
-	$(STATIC_CC) -static $(LINK) -o $@ $^
+	$(STATIC_CC) $(LINK) $(STATIC_LINK) -o $@ $^
 
 $(BUILD)/bin/pg-status: LIBS += -lsmartcols
 $(BUILD)/bin/%: $$(call objects,obj,$$(wildcard cmd/$$*/*.c)) $(BUILD)/libpg.a
@@ -99,7 +101,7 @@ $(BUILD)/t/%: $(BUILD)/obj/t/helpers/%.o $(BUILD)/libpg.a
 # floor must start as the guard does; the others start threads without clone3.
 $(if $(STATIC_CC),$(addprefix $(BUILD)/t/,floor member client)): $(BUILD)/t/%: $(BUILD)/musl/t/helpers/%.o $(BUILD)/musl/libpg.a
 	@mkdir -p $(@D)
-	$(STATIC_CC) -static $(LINK) -o $@ $^
+	$(STATIC_CC) $(LINK) $(STATIC_LINK) -o $@ $^
 
 $(BUILD)/t/counter: $(BUILD)/obj/t/servers/counter.o
 	@mkdir -p $(@D)

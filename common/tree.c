@@ -1,3 +1,5 @@
+#include <sys/wait.h>
+
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -161,13 +163,22 @@ tree_trace(struct tree *tree)
 	return result;
 }
 
+/* Such a pid is not recycled before we reap it, so it needs no handle. */
+static bool
+is_our_child(pid_t pid)
+{
+	siginfo_t info;
+
+	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) ==
+	    0;
+}
+
 void
 tree_signal(const struct tree *tree, struct member *member, int signo)
 {
 	struct handle handle = { member->proc.pid, -1 };
-	/* A pid is not recycled before its parent has reaped it. */
-	const bool child = member->proc.ppid == tree->reaper.pid &&
-	    tree->reaper.pid == getpid();
+	const bool child =
+	    tree->reaper.pid == getpid() && is_our_child(member->proc.pid);
 
 	member->error = 0;
 	member->frozen = signo == SIGSTOP;

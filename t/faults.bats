@@ -14,5 +14,7 @@ load lib
 
 @test "a party to a swap may be killed or frozen in any phase" {
 	need_namespaces
-	run -0 "$TOP/t/crashes" 25 3>&-
+	for kind in plain exclusive cooperative; do
+		run -0 "$TOP/t/crashes" $kind 16 2 3>&-
+	done
 }

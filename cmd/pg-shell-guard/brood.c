@@ -1,8 +1,8 @@
 /*
  * Reaping and killing our own children.  Their pids cannot be recycled, so
  * KILL needs no check; their orphans become ours for the next round; and
- * ECHILD is the kernel's proof that the job is empty.  What a few such rounds
- * do not finish is left to the ladder's slower sweep of the whole tree.
+ * ECHILD is the kernel's proof that the job is empty.  What such rounds do not
+ * soon finish is left to the ladder's slower sweep of the whole tree.
  */
 #include <sys/wait.h>
 
@@ -14,9 +14,8 @@
 #include "guard.h"
 
 #define STALL ((msec_t)20)
+#define QUICK_TIME ((msec_t)250)
 #define GUEST_TIME SECOND
-
-enum { QUICK_ROUNDS = 6 };
 
 static int
 brood_list(struct pids *children)
@@ -136,9 +135,7 @@ guests_hurry(struct guard *guard)
 {
 	struct brood *brood = &guard->brood;
 
-	if (brood->rounds == 0)
-		brood->guests_until = clock_after(GUEST_TIME);
-	brood->hosting = !clock_passed(brood->guests_until);
+	brood->hosting = !clock_passed(brood->began + GUEST_TIME);
 	ARRAY_FOREACH(member, &guard->stop.tree)
 		member->spared &= brood->hosting;
 }
@@ -173,10 +170,14 @@ brood_kill(struct guard *guard)
 
 	if (!clock_passed(brood->next_round))
 		return;
+	if (brood->began == 0) {
+		brood->began = clock_now();
+		brood->next_sweep = brood->began + QUICK_TIME;
+	}
 	if (brood->hosting)
 		guests_hurry(guard);
 	brood->dying = children_kill(guard);
-	if (++brood->rounds > QUICK_ROUNDS && clock_passed(brood->next_sweep)) {
+	if (clock_passed(brood->next_sweep)) {
 		stop_sweep(&guard->stop);
 		brood->next_sweep = clock_after(STALL);
 	}

@@ -62,12 +62,11 @@ enum cause {
 
 /* The killing of our own children; see brood.c. */
 struct brood {
-	int rounds;
+
 	int dying; /* killed in the last round, and not yet reaped */
-	msec_t next_round, next_sweep;
+	msec_t began, next_round, next_sweep;
 	struct tree strangers; /* the front's descendants from before the job */
-	bool hosting;	       /* some member is a guest */
-	msec_t guests_until;   /* a guest is a pg-destroy inside the job */
+	bool hosting; /* some member is a guest: a pg-destroy inside the job */
 };
 
 struct guard {

@@ -130,6 +130,24 @@ row_print(FILE *out, const char *label, const struct contender *ours,
 	    quantile(ratios, 0.25), quantile(ratios, 0.75));
 }
 
+/* Once, so that no contender is timed searching. */
+static char *
+program_find(char *name)
+{
+	char *directories = strdup(getenv("PATH") ?: ""), *next = directories,
+	     *path = NULL;
+
+	for (const char *each;
+	     path == NULL && (each = strsep(&next, ":")) != NULL;)
+		if (asprintf(&path, "%s/%s", each, name) == -1 ||
+		    access(path, X_OK) == -1) {
+			free(path);
+			path = NULL;
+		}
+	free(directories);
+	return path ?: name;
+}
+
 static void
 contenders_parse(char **word)
 {
@@ -144,6 +162,8 @@ contenders_parse(char **word)
 		if (strcmp(word[1], "-b") == 0)
 			next->script = *(word += 2);
 		next->argv = word + 1;
+		if (strchr(word[1], '/') == NULL)
+			word[1] = program_find(word[1]);
 	}
 }
 
