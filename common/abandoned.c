@@ -71,9 +71,9 @@ labels_read(struct labels *labels, const struct jobs *live)
 {
 	struct pids pids = { 0 };
 	struct answer *answers = procfs_list(0, "", &pids) == 0 ?
-	    survey_run(&pids, label_probe, true) :
+	    survey_strict(&pids, label_probe, true) :
 	    NULL;
-	int result = survey_check(answers, pids.count);
+	int result = answers == NULL ? -1 : 0;
 
 	for (size_t i = 0; result == 0 && i < pids.count; i++)
 		if (answers[i].data != NULL && pids.at[i] != getpid())

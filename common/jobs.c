@@ -105,9 +105,9 @@ jobs_list(struct jobs *jobs)
 	pids.count = leaders;
 
 	struct answer *answers =
-	    result == 0 ? survey_run(&pids, job_probe, false) : NULL;
+	    result == 0 ? survey_strict(&pids, job_probe, false) : NULL;
 
-	result = survey_check(answers, pids.count);
+	result = answers == NULL ? -1 : 0;
 	for (size_t i = 0; result == 0 && i < pids.count; i++)
 		if (answers[i].data != NULL)
 			result =

@@ -59,11 +59,10 @@ rival_find(pid_t pid, const struct stat *file)
 {
 	struct pids pids = { 0 };
 	struct answer *answers = procfs_list(0, "", &pids) == 0 ?
-	    survey_run(&pids, inner_probe, false) :
+	    survey_strict(&pids, inner_probe, false) :
 	    NULL;
-	enum pidfile_verdict verdict = survey_check(answers, pids.count) == 0 ?
-	    PIDFILE_GOOD :
-	    PIDFILE_UNREADABLE;
+	enum pidfile_verdict verdict =
+	    answers != NULL ? PIDFILE_GOOD : PIDFILE_UNREADABLE;
 	struct proc rival;
 
 	for (size_t i = 0; answers != NULL && i < pids.count; i++)

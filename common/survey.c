@@ -157,15 +157,21 @@ survey_run(const struct pids *pids, survey_probe *probe, bool may_block)
 	return answers;
 }
 
-int
-survey_check(const struct answer *answers, size_t count)
+struct answer *
+survey_strict(const struct pids *pids, survey_probe *probe, bool may_block)
 {
-	for (size_t i = 0; answers != NULL && i < count; i++)
-		if (procfs_is_fault(answers[i].error)) {
-			errno = answers[i].error;
-			return -1;
+	struct answer *answers = survey_run(pids, probe, may_block);
+
+	for (size_t i = 0; answers != NULL && i < pids->count; i++) {
+		const int error = answers[i].error;
+
+		if (procfs_is_fault(error)) {
+			survey_free(answers, pids->count);
+			errno = error;
+			return NULL;
 		}
-	return answers != NULL ? 0 : -1;
+	}
+	return answers;
 }
 
 void

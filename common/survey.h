@@ -20,8 +20,10 @@ typedef struct answer survey_probe(pid_t);
  */
 struct answer *survey_run(const struct pids *, survey_probe *, bool may_block);
 
-/* Fails if the survey did, or a probe did through a fault of our own. */
-int survey_check(const struct answer *, size_t count);
+/* The same, but fails if any probe does through our own fault. */
+struct answer *survey_strict(
+    const struct pids *, survey_probe *, bool may_block);
+
 void survey_free(struct answer *, size_t count);
 
 /* For a probe: a file that shows the process's memory, cmdline or environ. */

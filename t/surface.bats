@@ -132,7 +132,8 @@ documented() {
 	for tool in "${tools[@]}"; do
 		sources=("$TOP/cmd/$tool"/*.c)
 		! grep -q exec_command "${sources[@]}" || sources+=("$TOP/common/exec.c")
-		for name in $(cat "${sources[@]}" | grep -owE 'EXIT_[A-Z_]+' | sort -u); do
+		mapfile -t names < <(grep -howE 'EXIT_[A-Z_]+' "${sources[@]}" | sort -u)
+		for name in "${names[@]}"; do
 			code=$(sed -n "s/^\t$name = \([0-9]*\),/\1/p" "$TOP/common/cli.h")
 			[[ -z $code || $tool:$name == pg-status:EXIT_REFUSED ]] ||
 				sed -n '/^\.Sh EXIT STATUS/,/^\.Sh EX[A]/p' "$TOP/man/$tool.1" | grep -qx ".It $code" ||

@@ -47,7 +47,7 @@ generation_is_alive(struct generation *generation)
 {
 	struct proc command;
 
-	return generation != NULL && generation_command(generation, &command);
+	return generation_command(generation, &command);
 }
 
 bool

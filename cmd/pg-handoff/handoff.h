@@ -207,7 +207,7 @@ pid_t spawn_probe(struct handoff *);
 void generation_retire(struct generation *, msec_t after);
 bool generation_find_job(struct generation *);
 bool generation_command(struct generation *, struct proc *);
-bool generation_is_alive(struct generation *); /* or NULL */
+bool generation_is_alive(struct generation *);
 bool generation_is_wrapper(struct generation *);
 void generation_describe_end(
     const struct generation *, char *text, size_t size);

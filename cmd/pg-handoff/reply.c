@@ -67,9 +67,10 @@ static void
 serving_describe(
     const struct handoff *h, struct json *json, char *line, size_t size)
 {
-	const struct generation *serving =
-	    h != NULL && generation_is_alive(h->incumbent) ? h->incumbent :
-							     NULL;
+	const struct generation *serving = h != NULL && h->incumbent != NULL &&
+		generation_is_alive(h->incumbent) ?
+	    h->incumbent :
+	    NULL;
 
 	json_positive(
 	    json, "generation", serving != NULL ? serving->number : 0);

@@ -134,7 +134,7 @@ attempt_conclude(struct handoff *h)
 		text_append(attempt->reason, REASON_SIZE, "; then %s",
 		    attempt->trouble);
 
-	if (generation_is_alive(h->incumbent)) {
+	if (h->incumbent != NULL && generation_is_alive(h->incumbent)) {
 		msg_log("rolled back to generation %u: %s",
 		    h->incumbent->number, attempt->reason);
 		answer(h, OUTCOME_ROLLED_BACK, attempt->reason);
