@@ -7,16 +7,18 @@ BUILD ?= build
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 LDFLAGS ?= -Wl,-z,relro,-z,now
 
+SETUP_GOALS = $(filter setup%,$(MAKECMDGOALS))
+
 # The wrappers are linked statically with musl, for glibc's start-up costs more
 # than all of their work.  Set CC, or leave this empty, to link them as the rest.
 ifeq ($(origin CC),default)
-STATIC_CC ?= $(shell command -v musl-gcc)
+STATIC_CC ?= $(if $(SETUP_GOALS)$(shell command -v musl-gcc),musl-gcc)
 endif
 
 # Debian's packages: to build, to test, to lint, and to compare with.
 PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
 PACKAGES_CHECK = bats bats-assert bats-support iproute2 procps util-linux jq \
-	strace tmux less curl python3 nodejs nginx-light lighttpd gunicorn \
+	strace tmux less python3 nodejs nginx-light lighttpd gunicorn \
 	systemd libserver-starter-perl openssh-server openssh-client bash-completion zsh fish mandoc
 PACKAGES_CI = git dpkg-dev clang clang-format clang-tidy libclang-rt-dev shellcheck \
 	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
@@ -51,22 +53,27 @@ help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
-apt_install = dpkg -s $(1) 2>/dev/null | grep -c '^Status: install ok installed' | \
-	grep -qx $(words $(1)) || { $(SUDO) apt-get update && \
-	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1); }
+missing = $(filter-out $(shell dpkg-query -W -f '$${db:Status-Status}=$${Package}\n' | sed -n 's/^installed=//p'),$(1))
+
+# Debian starts a server that it installs.  Ours are for the tests alone.
+services = $(patsubst nginx-light,nginx,$(patsubst openssh-server,ssh,$(filter nginx-light lighttpd openssh-server,$(1))))
+apt_install = $(if $(1),$(SUDO) apt-get update && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1) \
+	$(foreach unit,$(call services,$(1)),&& $(SUDO) systemctl disable $(unit) && \
+	{ test ! -d /run/systemd/system || $(SUDO) systemctl stop $(unit); }),:)
 
 setup: ## install the Debian packages that the build and the tests need
-	@$(call apt_install,$(PACKAGES_BUILD) $(PACKAGES_CHECK))
+	@$(call apt_install,$(call missing,$(PACKAGES_BUILD) $(PACKAGES_CHECK)))
 
 setup-ci: setup ## and those for the linters, the sanitizers and the package
-	@$(call apt_install,$(PACKAGES_CI))
+	@$(call apt_install,$(call missing,$(PACKAGES_CI)))
 
 setup-bench: setup ## and the peers that the benchmark compares with
-	@$(call apt_install,$(PACKAGES_BENCH))
+	@$(call apt_install,$(call missing,$(PACKAGES_BENCH)))
 	@test -d $(BUILD)/npm/node_modules/tree-kill || npm install --prefix $(BUILD)/npm tree-kill@1.2.2
 
 # Objects are rebuilt when the compiler or its flags change.
-$(BUILD)/flags: FORCE
+$(BUILD)/flags: FORCE | $(SETUP_GOALS)
 	@mkdir -p $(@D)
 	@echo '$(CC) $(STATIC_CC) $(COMPILE) $(LINK)' | cmp -s - $@ || echo '$(CC) $(STATIC_CC) $(COMPILE) $(LINK)' >$@
 
@@ -132,7 +139,7 @@ $(BUILD)/fuzz/parsers: t/fuzz/parsers.c $(COMMON) $(filter-out %/main.c,$(wildca
 fuzz: $(BUILD)/fuzz/parsers ## fuzz the parsers for FUZZ_SECONDS (60)
 	@BUILD=$(BUILD) t/isolate t/fuzz/run $(FUZZ_SECONDS)
 
-soak: all helpers ## the long tests, for an hour; PARTS='jobs swaps' picks some
+soak: all helpers ## the long tests, for most of an hour; PARTS='jobs swaps' picks some
 	@BUILD=$(BUILD) t/soak $(PARTS)
 
 demo: all helpers ## show what the tools are for
@@ -158,7 +165,7 @@ format: ## reformat the code
 analyze: ## build with -Werror and the static analyzer
 	$(MAKE) BUILD=$(BUILD)/analyze CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
 
-# Debian has no cross build of the libraries' binaries, so only these two link.
+# Only the two that need no library but libc are linked as well.
 CROSS = aarch64-linux-gnu
 cross: ## compile everything for arm64
 	$(MAKE) BUILD=$(BUILD)/arm64 CC=$(CROSS)-gcc AR=$(CROSS)-ar CFLAGS='$(CFLAGS) -Werror' LIBS= \

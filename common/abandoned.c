@@ -77,8 +77,8 @@ labels_read(struct labels *labels, const struct jobs *live)
 
 	for (size_t i = 0; result == 0 && i < pids.count; i++)
 		if (answers[i].data != NULL && pids.at[i] != getpid())
-			result = ARRAY_PUSH(
-			    labels, *(struct label *)answers[i].data);
+			result = ARRAY_PUSH(labels,
+			    *(struct label *)answers[i].data);
 	for (size_t i = 0; result == 0 && i < live->count; i++) {
 		struct label label = { 0 };
 
@@ -115,8 +115,8 @@ may_have_guard(struct proc proc, const char *id)
 }
 
 static int
-job_gather(
-    struct targets *targets, const struct label *label, const struct label *end)
+job_gather(struct targets *targets, const struct label *label,
+    const struct label *end)
 {
 	struct target target = { .kind = TARGET_ABANDONED, .job.known = true };
 	struct pidset carriers = { 0 };

@@ -53,8 +53,8 @@ host_resolve(const char *host, int family, struct address *address)
 	     each = each->ai_next)
 		if (each->ai_family == AF_INET && best->ai_family != AF_INET)
 			best = each;
-	memcpy(
-	    &address->room, best->ai_addr, address->length = best->ai_addrlen);
+	memcpy(&address->room, best->ai_addr,
+	    address->length = best->ai_addrlen);
 	freeaddrinfo(found);
 	return true;
 }
@@ -175,22 +175,22 @@ address_format_bare(const struct address *address, char text[ADDRESS_SIZE])
 
 	if (address->any.sa_family == AF_INET)
 		snprintf(text, ADDRESS_SIZE, "%s:%d",
-		    inet_ntop(
-			AF_INET, &address->in.sin_addr, host, sizeof(host)),
+		    inet_ntop(AF_INET, &address->in.sin_addr, host,
+			sizeof(host)),
 		    address_port(address));
 	else if (address->any.sa_family == AF_INET6)
 		snprintf(text, ADDRESS_SIZE, "[%s]:%d",
-		    inet_ntop(
-			AF_INET6, &address->in6.sin6_addr, host, sizeof(host)),
+		    inet_ntop(AF_INET6, &address->in6.sin6_addr, host,
+			sizeof(host)),
 		    address_port(address));
 	else if (address->any.sa_family != AF_UNIX)
-		snprintf(
-		    text, ADDRESS_SIZE, "family %d", address->any.sa_family);
+		snprintf(text, ADDRESS_SIZE, "family %d",
+		    address->any.sa_family);
 	else if (address_path(address) != NULL)
 		snprintf(text, ADDRESS_SIZE, "%.108s", address->un.sun_path);
 	else
-		snprintf(
-		    text, ADDRESS_SIZE, "@%.107s", address->un.sun_path + 1);
+		snprintf(text, ADDRESS_SIZE, "@%.107s",
+		    address->un.sun_path + 1);
 	return text;
 }
 

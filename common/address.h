@@ -35,7 +35,7 @@ const char *address_path(const struct address *); /* NULL if it has none */
 
 /* With its "udp:" or "unix:", and without. */
 const char *address_format(const struct address *, char text[ADDRESS_SIZE]);
-const char *address_format_bare(
-    const struct address *, char text[ADDRESS_SIZE]);
+const char *address_format_bare(const struct address *,
+    char text[ADDRESS_SIZE]);
 
 #endif

@@ -22,8 +22,7 @@
 		at_ == NULL ? -1 : 0;                                      \
 	})
 
-/* As bsearch(3), but gives the index of the first item that is not below key.
- */
+/* As bsearch(3), but gives the index of the first item not below key. */
 size_t array_seek(const void *key, const void *items, size_t count, size_t size,
     int (*compare)(const void *key, const void *item));
 

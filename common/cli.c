@@ -113,8 +113,8 @@ cli_next(const struct cli *cli, int argc, char *argv[])
 		cli_misuse("--%s takes no value", current->name);
 	if (optopt != 0)
 		cli_misuse("unknown option -%c; try --help", optopt);
-	cli_misuse(
-	    "unknown or ambiguous option %s; try --help", argv[optind - 1]);
+	cli_misuse("unknown or ambiguous option %s; try --help",
+	    argv[optind - 1]);
 }
 
 void
@@ -131,8 +131,8 @@ cli_misuse(const char *format, ...)
 void
 cli_reject(const char *expected)
 {
-	cli_misuse(
-	    "bad --%s '%.200s': expected %s", current->name, optarg, expected);
+	cli_misuse("bad --%s '%.200s': expected %s", current->name, optarg,
+	    expected);
 }
 
 long long
@@ -143,8 +143,8 @@ cli_number(long long min, long long max)
 
 	if (parse_number(optarg, min, max, &number) == 0)
 		return number;
-	snprintf(
-	    expected, sizeof(expected), "a number from %lld to %lld", min, max);
+	snprintf(expected, sizeof(expected), "a number from %lld to %lld", min,
+	    max);
 	cli_reject(expected);
 }
 

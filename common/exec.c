@@ -9,8 +9,7 @@
 #include "exec.h"
 #include "msg.h"
 
-/* A script with no #! line is the shell's.  musl's execvp(3) leaves it to us.
- */
+/* A script with no #! line is the shell's; musl leaves that to us. */
 static void
 script_exec(const char *file, char *const argv[], char *const envp[])
 {

@@ -10,8 +10,8 @@
 
 /* Puts fd at target.  A socket that sits there, and is still to come, moves. */
 static int
-fd_place(
-    int fd, int target, struct slot *next, const struct slot *end, int *extra)
+fd_place(int fd, int target, struct slot *next, const struct slot *end,
+    int *extra)
 {
 	int *displaced = *extra == target ? extra : NULL;
 
@@ -74,8 +74,8 @@ list_export(const struct slots *slots, const char *name, enum variable variable)
 }
 
 int
-sockets_export(
-    struct sockets *sockets, unsigned dialects, int extra, int extra_at)
+sockets_export(struct sockets *sockets, unsigned dialects, int extra,
+    int extra_at)
 {
 	struct slots *slots = &sockets->slots;
 

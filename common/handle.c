@@ -98,10 +98,10 @@ handle_await(struct proc *proc, msec_t deadline)
 
 	if (proc_refresh(proc) == 0 &&
 	    poll(&ended, 1,
-		clock_timeout(
-		    ended.fd == -1 ? MIN(deadline, soon) : deadline)) == 1 &&
+		clock_timeout(ended.fd == -1 ? MIN(deadline, soon) :
+					       deadline)) == 1 &&
 	    proc->state == PROC_UNKNOWN)
-		clock_sleep(
-		    MIN(deadline, soon)); /* a hidden zombie never blocks */
+		clock_sleep(MIN(deadline,
+		    soon)); /* a hidden zombie never blocks */
 	fd_close(ended.fd);
 }

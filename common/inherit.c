@@ -1,5 +1,4 @@
-/* Sockets that exist already: ours by sd_listen_fds(3), or another process's.
- */
+/* Sockets that exist: ours by sd_listen_fds(3), or another process's. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,8 +30,8 @@ slots_add(struct sockets *sockets, int count, const char *names)
 		names += length + (names[length] == ':');
 		slot_check(&slot);
 		if (ARRAY_PUSH(&sockets->slots, slot) == -1)
-			return sockets_fail(
-			    sockets, "cannot take the inherited sockets: %m");
+			return sockets_fail(sockets,
+			    "cannot take the inherited sockets: %m");
 	}
 	return 0;
 }
@@ -47,8 +46,8 @@ sockets_inherit(struct sockets *sockets)
 	if (fds == NULL)
 		return 0;
 	if (pid != NULL && parse_number(pid, 1, PID_LAST, &owner) == -1)
-		return sockets_fail(
-		    sockets, "LISTEN_PID is '%.40s', which is no pid", pid);
+		return sockets_fail(sockets,
+		    "LISTEN_PID is '%.40s', which is no pid", pid);
 	if (owner != getpid()) {
 		sockets->foreign = (pid_t)owner;
 		return 0;

@@ -87,8 +87,7 @@ age_compare(const void *left, const void *right)
 	return proc_compare(&a->keeper, &b->keeper);
 }
 
-/* A keeper leads a group, and asking that costs a twentieth of reading a name.
- */
+/* A keeper leads a group, and to ask that is far cheaper than a name. */
 int
 jobs_list(struct jobs *jobs)
 {

@@ -16,11 +16,11 @@ struct json {
 
 void json_open(struct json *, const char *key, char bracket);
 void json_close(struct json *, char bracket);
-void json_string(
-    struct json *, const char *key, const char *value); /* or NULL */
+void json_string(struct json *, const char *key,
+    const char *value); /* or NULL */
 void json_number(struct json *, const char *key, long long value);
-void json_positive(
-    struct json *, const char *key, long long value); /* or null */
+void json_positive(struct json *, const char *key,
+    long long value); /* or null */
 void json_bool(struct json *, const char *key, bool value);
 void json_null(struct json *, const char *key);
 

@@ -86,8 +86,8 @@ answers_match(struct listeners *known, const struct pids *pids,
     const struct answer *answers, struct listeners *held, struct pidset *unread)
 {
 	if (known->count > 0)
-		qsort(
-		    known->at, known->count, sizeof(*known->at), inode_compare);
+		qsort(known->at, known->count, sizeof(*known->at),
+		    inode_compare);
 	for (size_t i = 0; i < pids->count; i++) {
 		const ino_t *inodes = answers[i].data;
 
@@ -125,8 +125,8 @@ listeners_held(struct listeners *known, const struct pids *pids,
 }
 
 static int
-namespace_visit(
-    struct inodes *visited, pid_t pid, int port, struct listeners *known)
+namespace_visit(struct inodes *visited, pid_t pid, int port,
+    struct listeners *known)
 {
 	struct stat st;
 

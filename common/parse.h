@@ -12,8 +12,8 @@
 #define DURATION_MAX (SECOND * 86400 * 36500)
 
 int parse_word(const char *text, char *word, size_t size);
-int parse_number(
-    const char *text, long long min, long long max, long long *number);
+int parse_number(const char *text, long long min, long long max,
+    long long *number);
 int parse_duration(const char *text, msec_t *duration);
 
 #endif

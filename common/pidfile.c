@@ -1,15 +1,18 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "cli.h"
 #include "fd.h"
 #include "parse.h"
 #include "pidfile.h"
 #include "procfs.h"
 #include "survey.h"
+#include "text.h"
 
 /* File systems round their times, and clocks are stepped. */
 #define SLACK (2 * SECOND)
@@ -52,66 +55,105 @@ inner_probe(pid_t pid)
 		.error = inner == -1 ? errno : 0 };
 }
 
-/* A file does not say which namespace it was written in, so look for a rival.
- */
-static enum pidfile_verdict
-rival_find(pid_t pid, const struct stat *file)
+/* A file does not say which namespace it is from, so look for a rival. */
+static int
+rivals_count(pid_t pid, const struct stat *file)
 {
 	struct pids pids = { 0 };
-	struct answer *answers = procfs_list(0, "", &pids) == 0 ?
-	    survey_strict(&pids, inner_probe, false) :
-	    NULL;
-	enum pidfile_verdict verdict =
-	    answers != NULL ? PIDFILE_GOOD : PIDFILE_UNREADABLE;
+	struct answer *answers = NULL;
 	struct proc rival;
 
+	if (procfs_list(0, "", &pids) == 0)
+		answers = survey_strict(&pids, inner_probe, false);
+
+	int count = answers != NULL ? 0 : -1;
+
 	for (size_t i = 0; answers != NULL && i < pids.count; i++)
-		if (answers[i].length == (size_t)pid && pids.at[i] != pid &&
-		    proc_read(pids.at[i], &rival) == 0 &&
-		    !is_younger(&rival, file))
-			verdict = PIDFILE_FOREIGN;
+		count += answers[i].length == (size_t)pid &&
+		    pids.at[i] != pid && proc_read(pids.at[i], &rival) == 0 &&
+		    !is_younger(&rival, file);
 	survey_free(answers, pids.count);
 	free(pids.at);
-	return verdict;
+	return count;
 }
 
-enum pidfile_verdict
-pidfile_resolve(const char *path, struct proc *proc)
+/* As pidfile_parse(); errno is 0 if the fault is in the contents. */
+static pid_t
+file_read(const char *path, struct stat *file)
 {
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	char text[4096];
-	struct stat file;
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char text[4096] = "";
 	ssize_t length = -1;
 
-	if (fd != -1 && fstat(fd, &file) == 0)
-		length = S_ISREG(file.st_mode) ?
-		    read(fd, text, sizeof(text) - 1) :
-		    -2;
+	errno = fd == -1 ? errno : 0;
+	if (fd != -1 && fstat(fd, file) == 0 && S_ISREG(file->st_mode))
+		length = read(fd, text, sizeof(text) - 1);
 	fd_close(fd);
-	if (length < 0)
-		return length == -1 ? PIDFILE_UNREADABLE : PIDFILE_MALFORMED;
-	text[length] = '\0';
 	/* UTF-16 would otherwise read as its first digit. */
-	if (memchr(text, '\0', (size_t)length) != NULL ||
-	    (proc->pid = pidfile_parse(text)) == -1)
-		return PIDFILE_MALFORMED;
-	if (proc->pid == 0)
-		return PIDFILE_EMPTY;
+	if (length != (ssize_t)strlen(text))
+		return -1;
 
-	enum pidfile_verdict verdict = rival_find(proc->pid, &file);
+	const pid_t pid = pidfile_parse(text);
 
-	if (verdict != PIDFILE_GOOD)
-		return verdict;
-	if (proc_read(proc->pid, proc) == -1)
-		return PIDFILE_ENDED;
-	if (proc->state == PROC_UNKNOWN) {
-		errno = EACCES;
-		return PIDFILE_UNREADABLE;
+	errno = 0;
+	return pid;
+}
+
+static int
+process_judge(pid_t pid, const struct stat *file, struct proc *proc, char *why,
+    size_t size)
+{
+	const int rivals = rivals_count(pid, file);
+
+	if (rivals > 0) {
+		text_append(why, size,
+		    "may be from another PID namespace, which has a process %d; use it there",
+		    pid);
+		return EXIT_REFUSED;
 	}
-	if (is_younger(proc, &file))
-		return PIDFILE_STALE;
-	return file.st_uid == 0 || file.st_uid == geteuid() ||
-		file.st_uid == proc_user(proc->pid) ?
-	    PIDFILE_GOOD :
-	    PIDFILE_UNTRUSTED;
+	if (proc_read(pid, proc) == -1 || pid == getpid()) {
+		text_append(why, size, "names process %d, which is not running",
+		    pid);
+		return EXIT_NO_MATCH;
+	}
+	if (rivals == -1 || proc->state == PROC_UNKNOWN) {
+		text_append(why, size,
+		    "names process %d, which cannot be checked", pid);
+		return EXIT_FAILED;
+	}
+	if (is_younger(proc, file))
+		text_append(why, size,
+		    "is stale: %s (%d) started after it was written; remove the file",
+		    proc->name, pid);
+	else if (file->st_uid != 0 && file->st_uid != geteuid() &&
+	    file->st_uid != proc_user(pid))
+		text_append(why, size,
+		    "is one user's, and %s (%d) another's; if that is meant, give the pid",
+		    proc->name, pid);
+	else
+		return 0;
+	return EXIT_REFUSED;
+}
+
+int
+pidfile_resolve(const char *path, struct proc *proc, char *why, size_t size)
+{
+	struct stat file = { 0 };
+	const pid_t pid = file_read(path, &file);
+	const int error = errno;
+
+	snprintf(why, size, "the pid file '%.300s' ", path);
+	if (pid > 0)
+		return process_judge(pid, &file, proc, why, size);
+	if (pid == 0)
+		text_append(why, size, "is empty");
+	else if (error != 0)
+		text_append(why, size, "cannot be read: %s", strerror(error));
+	else
+		text_append(why, size,
+		    "must begin with a line that is a number from 1 to %d",
+		    PID_LAST);
+	if (pid == 0 || error == ENOENT)
+		return EXIT_NO_MATCH;
+	return error != 0 ? EXIT_FAILED : EXIT_MISUSE;
 }

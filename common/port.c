@@ -47,8 +47,8 @@ targets_add_port(struct targets *targets, int port)
 		known.count = 0;
 		if ((result = listeners_load(&known, port)) == 0 &&
 		    known.count > 0)
-			result = ARRAY_PUSH(
-			    targets, (struct target){ .kind = TARGET_HIDDEN });
+			result = ARRAY_PUSH(targets,
+			    (struct target){ .kind = TARGET_HIDDEN });
 	}
 	pidset_free(&unread);
 	free(known.at);

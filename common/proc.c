@@ -105,8 +105,9 @@ proc_refresh(struct proc *proc)
 struct proc
 proc_self(void)
 {
-	return (
-	    struct proc){ .pid = getpid(), .start = INT64_MAX, .threads = 1 };
+	return (struct proc){
+		.pid = getpid(), .start = INT64_MAX, .threads = 1
+	};
 }
 
 int
@@ -146,16 +147,8 @@ proc_inner_pid(pid_t pid)
 {
 	size_t length;
 	char *status = procfs_slurp(pid, "status", &length);
+	const pid_t inner = status != NULL ? procfs_inner_pid(status) : -1;
 
-	if (status == NULL)
-		return -1;
-
-	char *next = strstr(status, "\nNSpid:");
-	pid_t inner = 0;
-
-	if (next != NULL && strtol(next + strlen("\nNSpid:"), &next, 10) > 0)
-		while (*next == '\t')
-			inner = (pid_t)strtol(next + 1, &next, 10);
 	free(status);
 	return inner;
 }

@@ -13,6 +13,7 @@
 #include "array.h"
 #include "fd.h"
 #include "procfs.h"
+#include "retry.h"
 
 enum { PATH_SIZE = 96, CHASE_PIDS = 65536, CHASE_ROUNDS = 64 };
 
@@ -26,20 +27,37 @@ path_make(char path[PATH_SIZE], pid_t pid, const char *file)
 	return path;
 }
 
+/* Our pid may be the same in an outer namespace, but there we have two. */
 const char *
 procfs_problem(void)
 {
-	char self[16] = "";
+	char status[1024];
 
-	if (readlink("/proc/self", self, sizeof(self) - 1) == -1 &&
-	    errno != ENOENT)
-		return "cannot read /proc/self";
-	if (atoi(self) == getpid())
-		return NULL;
-	if (access("/proc/1", F_OK) == -1 && self[0] == '\0')
+	if (RETRY(procfs_read(0, "self/status", status, sizeof(status))) !=
+	    -1) {
+		const char *pid = strstr(status, "\nPid:");
+
+		if (pid != NULL &&
+		    strtol(pid + strlen("\nPid:"), NULL, 10) == getpid() &&
+		    procfs_inner_pid(status) == 0)
+			return NULL;
+	} else if (errno != ENOENT)
+		return "cannot read /proc/self/status";
+	else if (access("/proc/1", F_OK) == -1)
 		return "/proc is not mounted; run: mount -t proc proc /proc";
-	return "/proc belongs to another PID namespace; "
-	       "mount this one's, as unshare --mount-proc does";
+	return "/proc belongs to another PID namespace; mount this one's, as unshare --mount-proc does";
+}
+
+pid_t
+procfs_inner_pid(const char *status)
+{
+	char *next = strstr(status, "\nNSpid:");
+	pid_t inner = 0;
+
+	if (next != NULL && strtol(next + strlen("\nNSpid:"), &next, 10) > 0)
+		while (next[0] == '\t' && next[1] != '\0')
+			inner = (pid_t)strtol(next + 1, &next, 10);
+	return inner;
 }
 
 bool
@@ -103,8 +121,8 @@ procfs_slurp(pid_t pid, const char *file, size_t *length)
 	for (*length = 0;
 	     fd != -1 && (got = read(fd, chunk, sizeof(chunk))) != -1;) {
 		if (*length + (size_t)got >= capacity) {
-			char *larger = realloc(
-			    text, capacity = 2 * *length + (size_t)got + 1);
+			char *larger = realloc(text,
+			    capacity = 2 * *length + (size_t)got + 1);
 
 			if (larger == NULL)
 				break;
@@ -130,8 +148,8 @@ numbers_read(int directory, struct pids *numbers)
 	alignas(struct dirent) char buf[16384];
 	long length;
 
-	while (
-	    (length = syscall(SYS_getdents64, directory, buf, sizeof(buf))) > 0)
+	while ((length = syscall(SYS_getdents64, directory, buf, sizeof(buf))) >
+	    0)
 		for (long at = 0; at < length;) {
 			const struct dirent *entry =
 			    (const struct dirent *)(buf + at);
@@ -200,8 +218,8 @@ procfs_each_possible(int (*visit)(pid_t, void *), void *context)
 	pid_t last = 0;
 
 	if (procfs_read(1, "comm", text, sizeof(text)) == -1 && errno == ENOENT)
-		last = procfs_read(
-			   0, "sys/kernel/pid_max", text, sizeof(text)) > 0 ?
+		last = procfs_read(0, "sys/kernel/pid_max", text,
+			   sizeof(text)) > 0 ?
 		    atoi(text) :
 		    PID_LAST;
 	for (pid_t pid = 1; pid <= last; pid++)
@@ -248,8 +266,8 @@ fds_visit(struct procfs_fd *each,
 }
 
 int
-procfs_each_fd(
-    pid_t pid, int (*visit)(const struct procfs_fd *, void *), void *context)
+procfs_each_fd(pid_t pid, int (*visit)(const struct procfs_fd *, void *),
+    void *context)
 {
 	struct procfs_fd each = { .pid = pid, .tid = pid, .fd = -1 };
 	int result = fds_visit(&each, visit, context), saved = errno;

@@ -9,6 +9,9 @@
 /* Returns NULL, or why the pids in /proc are not the ones that we signal. */
 const char *procfs_problem(void);
 
+/* From the text of a status file, as proc_inner_pid() gives it. */
+pid_t procfs_inner_pid(const char *status);
+
 /* Is this errno our own trouble, and not a process that is gone or private? */
 bool procfs_is_fault(int error);
 
@@ -44,8 +47,8 @@ struct procfs_fd {
 	const char *link;
 };
 
-int procfs_each_fd(
-    pid_t, int (*visit)(const struct procfs_fd *, void *), void *);
+int procfs_each_fd(pid_t, int (*visit)(const struct procfs_fd *, void *),
+    void *);
 
 /* The inode of the socket that a descriptor leads to, or 0. */
 ino_t procfs_socket(const struct procfs_fd *);

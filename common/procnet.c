@@ -29,8 +29,8 @@ inet_parse(const struct socket_table *table, const char *line,
 	    state != (table->protocol == PROTOCOL_TCP ? TCP_LISTEN : TCP_CLOSE))
 		return false;
 	sscanf(hex, "%8x%8x%8x%8x", &words[0], &words[1], &words[2], &words[3]);
-	inet_ntop(
-	    table->family, words, listener->address, sizeof(listener->address));
+	inet_ntop(table->family, words, listener->address,
+	    sizeof(listener->address));
 	listener->port = (int)port;
 	listener->inode = inode;
 	return true;
@@ -60,8 +60,8 @@ unix_parse(const char *line, struct listener *listener, struct listener **last)
 }
 
 int
-procnet_parse(
-    const struct socket_table *table, char *text, struct listeners *listeners)
+procnet_parse(const struct socket_table *table, char *text,
+    struct listeners *listeners)
 {
 	struct listener *last = NULL;
 
@@ -81,8 +81,8 @@ procnet_parse(
 }
 
 int
-procnet_read(
-    const struct socket_table *table, pid_t pid, struct listeners *listeners)
+procnet_read(const struct socket_table *table, pid_t pid,
+    struct listeners *listeners)
 {
 	size_t length;
 	char *text = procfs_slurp(pid, table->file, &length);

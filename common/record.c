@@ -10,8 +10,7 @@
 #include "record.h"
 #include "retry.h"
 
-/* A request is one int: the signal, a flag for seconds, and the grace period.
- */
+/* A request is one int: the signal, a flag for seconds, and the grace. */
 enum {
 	SIGNAL_MASK = 0x7f,
 	IN_SECONDS = 0x80,

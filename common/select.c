@@ -64,13 +64,17 @@ static int
 named_list(struct search *search)
 {
 	struct jobs live = { 0 };
-	int result = 0;
 
-	if (!search->listed && (result = jobs_list(&live)) == 0)
-		result = (search->selector->abandoned ?
-			targets_add_abandoned :
-			targets_add_jobs)(&search->named, &live);
+	if (search->listed)
+		return 0;
 	search->listed = true;
+
+	int result = jobs_list(&live);
+
+	if (result == 0 && search->selector->abandoned)
+		result = targets_add_abandoned(&search->named, &live);
+	else if (result == 0)
+		result = targets_add_jobs(&search->named, &live);
 	free(live.at);
 	return result;
 }
@@ -147,13 +151,16 @@ self_find(struct search *search)
 		if (search->own_keeper.pid == 0 &&
 		    record_keeper_id(member->proc.name) != NULL)
 			search->own_keeper = member->proc;
-	if (search->own_keeper.pid == 0 && getenv("PG_JOB") != NULL &&
-	    lineage.count > 0 &&
-	    lineage.at[lineage.count - 1].proc.state == PROC_UNKNOWN &&
-	    lineage.at[lineage.count - 1].proc.pid != 1)
+
+	const struct proc *top =
+	    lineage.count > 0 ? &lineage.at[lineage.count - 1].proc : NULL;
+	const bool cut_off =
+	    top != NULL && top->state == PROC_UNKNOWN && top->pid != 1;
+
+	if (search->own_keeper.pid == 0 && cut_off && getenv("PG_JOB") != NULL)
 		complain(search, EXIT_FAILED,
 		    "cannot tell which job this is: process %d cannot be read",
-		    lineage.at[lineage.count - 1].proc.pid);
+		    top->pid);
 	else if (search->own_keeper.pid == 0)
 		complain(search, EXIT_NO_MATCH,
 		    "--self: not inside a job; pg-shell-guard starts one");
@@ -164,49 +171,13 @@ self_find(struct search *search)
 static void
 pidfile_find(struct search *search)
 {
-	const char *path = search->selector->pidfile;
-	struct proc proc;
+	struct selection *selection = search->selection;
+	char why[sizeof(selection->why)];
+	const int status = pidfile_resolve(search->selector->pidfile,
+	    &search->from_file, why, sizeof(why));
 
-	enum pidfile_verdict verdict = pidfile_resolve(path, &proc);
-
-	switch (verdict == PIDFILE_GOOD && proc.pid == getpid() ?
-		PIDFILE_ENDED :
-		verdict) {
-	case PIDFILE_GOOD:
-		search->from_file = proc;
-		break;
-	case PIDFILE_UNREADABLE:
-		complain(search, errno == ENOENT ? EXIT_NO_MATCH : EXIT_FAILED,
-		    "cannot use the pid file '%s': %m", path);
-		break;
-	case PIDFILE_MALFORMED:
-		complain(search, EXIT_MISUSE,
-		    "'%s' is no pid file: its first line must be a number from 1 to %d",
-		    path, PID_LAST);
-		break;
-	case PIDFILE_EMPTY:
-		complain(
-		    search, EXIT_NO_MATCH, "the pid file '%s' is empty", path);
-		break;
-	case PIDFILE_ENDED:
-		complain(search, EXIT_NO_MATCH,
-		    "process %d, from '%s', is not running", proc.pid, path);
-		break;
-	case PIDFILE_STALE:
-		complain(search, EXIT_REFUSED,
-		    "the pid file '%s' is stale: %s (%d) started after it was written",
-		    path, proc.name, proc.pid);
-		break;
-	case PIDFILE_FOREIGN:
-		complain(search, EXIT_REFUSED,
-		    "the pid file '%s' may be from another PID namespace, which has a process %d; use it there",
-		    path, proc.pid);
-		break;
-	case PIDFILE_UNTRUSTED:
-		complain(search, EXIT_REFUSED,
-		    "the pid file '%s' is one user's, and %s (%d) another's; if that is meant, give the pid",
-		    path, proc.name, proc.pid);
-	}
+	if (status != 0)
+		complain(search, status, "%s", why);
 }
 
 static int
@@ -260,8 +231,8 @@ source_add(struct search *search)
 	case SOURCE_OPERANDS:
 		return operands_add(search);
 	case SOURCE_SELF:
-		return targets_add_process(
-		    search->targets, &search->own_keeper);
+		return targets_add_process(search->targets,
+		    &search->own_keeper);
 	case SOURCE_PIDFILE:
 		return targets_add_process(search->targets, &search->from_file);
 	case SOURCE_ABANDONED:
@@ -269,8 +240,8 @@ source_add(struct search *search)
 	case SOURCE_GROUP:
 		return targets_add_set(search->targets, TARGET_GROUP, s->group);
 	case SOURCE_SESSION:
-		return targets_add_set(
-		    search->targets, TARGET_SESSION, s->session);
+		return targets_add_set(search->targets, TARGET_SESSION,
+		    s->session);
 	default:
 		return targets_add_port(search->targets, s->port);
 	}
@@ -310,8 +281,8 @@ port_narrow(struct search *search)
 	int result = targets_pids(search->targets, &pids);
 
 	if (result == 0)
-		result = listeners_find(
-		    &pids, search->selector->port, &held, &unread);
+		result = listeners_find(&pids, search->selector->port, &held,
+		    &unread);
 	for (size_t i = 0; result == 0 && i < held.count; i++)
 		result = pidset_add(&holders, held.at[i].pid);
 	ARRAY_FOREACH(pid, &pids)
@@ -370,8 +341,7 @@ emptiness_explain(struct search *search)
 				   "nothing matches all of the selectors");
 }
 
-/* A name is ambiguous only if the options have left more than one of its jobs.
- */
+/* A name is ambiguous only if the options have left several of its jobs. */
 static void
 ambiguity_find(struct selection *selection, const struct selector *selector)
 {
@@ -401,8 +371,8 @@ select_run(struct selection *selection, const struct selector *selector)
 
 	ambiguity_find(selection, selector);
 	if (result == -1 || targets_merge(&selection->targets) == -1)
-		complain(
-		    &search, EXIT_FAILED, "cannot read the process table: %m");
+		complain(&search, EXIT_FAILED,
+		    "cannot read the process table: %m");
 	else if (selection->targets.count == 0 && selection->status == 0)
 		emptiness_explain(&search);
 	targets_free(&search.named);

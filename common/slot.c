@@ -22,8 +22,8 @@ socket_problem(const struct slot *slot)
 	socklen_t length = sizeof(peer), size = sizeof(int);
 	int listening = 0;
 
-	if (getsockopt(
-		slot->fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &size) == -1)
+	if (getsockopt(slot->fd, SOL_SOCKET, SO_ACCEPTCONN, &listening,
+		&size) == -1)
 		return strerror(errno);
 	if (listening)
 		return NULL;
@@ -68,8 +68,7 @@ slot_check(struct slot *slot)
 		path_note(slot);
 }
 
-/* A datagram socket cannot join a listener's queue, so the server sees nothing.
- */
+/* A datagram socket cannot join the queue, so a live server sees nothing. */
 static const char *
 stale_remove(const struct address *address)
 {
@@ -97,8 +96,8 @@ static int
 directory_lock(struct address address)
 {
 	const msec_t deadline = clock_after(LOCK_PATIENCE);
-	int fd = open(
-	    dirname(address.un.sun_path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = open(dirname(address.un.sun_path),
+	    O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	while (fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == -1) {
 		if (errno != EWOULDBLOCK || clock_passed(deadline)) {

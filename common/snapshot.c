@@ -7,6 +7,8 @@
 #include "procfs.h"
 #include "snapshot.h"
 
+enum { READ_TRIES = 4 };
+
 static int
 proc_collect(pid_t pid, void *context)
 {
@@ -53,8 +55,8 @@ parent_seek(const void *parent, const void *proc)
 }
 
 static int
-children_search(
-    const struct snapshot *snapshot, pid_t parent, struct pids *children)
+children_search(const struct snapshot *snapshot, pid_t parent,
+    struct pids *children)
 {
 	size_t i = array_seek(&parent, snapshot->at, snapshot->count,
 	    sizeof(*snapshot->at), parent_seek);
@@ -66,7 +68,7 @@ children_search(
 }
 
 static int
-children_read(pid_t pid, pid_t tid, struct pids *children)
+children_parse(pid_t pid, pid_t tid, struct pids *children)
 {
 	char file[48], *text, *next;
 	size_t length;
@@ -80,6 +82,24 @@ children_read(pid_t pid, pid_t tid, struct pids *children)
 		result = ARRAY_PUSH(children, child);
 	free(text);
 	return result;
+}
+
+/* A child reaped while the list is read can hide a later one; see proc(5). */
+static int
+children_read(pid_t pid, pid_t tid, struct pids *children)
+{
+	const size_t first = children->count;
+	bool steady = false;
+
+	for (int try = 0; !steady && try < READ_TRIES; try++) {
+		children->count = first;
+		if (children_parse(pid, tid, children) == -1)
+			return -1;
+		steady = true;
+		for (size_t i = first; steady && i < children->count; i++)
+			steady = getpgid(children->at[i]) != -1;
+	}
+	return 0;
 }
 
 static int
@@ -101,8 +121,8 @@ children_of_threads(const struct proc *parent, struct pids *children)
 
 /* The children files are a kernel option, and hidepid hides them. */
 int
-snapshot_children(
-    struct snapshot *snapshot, const struct proc *parent, struct pids *children)
+snapshot_children(struct snapshot *snapshot, const struct proc *parent,
+    struct pids *children)
 {
 	struct proc again = *parent;
 

@@ -16,8 +16,8 @@ int snapshot_load(struct snapshot *);
 void snapshot_free(struct snapshot *);
 
 /* Appends the children of every thread, oldest first; maybe zombies too. */
-int snapshot_children(
-    struct snapshot *, const struct proc *parent, struct pids *);
+int snapshot_children(struct snapshot *, const struct proc *parent,
+    struct pids *);
 int snapshot_children_now(const struct proc *parent, struct pids *);
 
 #endif

@@ -78,8 +78,8 @@ unix_decode(struct nlmsghdr *header, struct listener *listener)
 }
 
 static int
-replies_read(
-    int fd, const struct socket_table *table, struct listeners *listeners)
+replies_read(int fd, const struct socket_table *table,
+    struct listeners *listeners)
 {
 	alignas(struct nlmsghdr) char buf[32768];
 	ssize_t left;

@@ -126,8 +126,8 @@ count_check(struct sockets *sockets, const struct socket_options *opt)
 		return sockets_fail(sockets,
 		    "no listener was inherited; bind one with -l ADDRESS, such as -l 8080");
 	if (count > SOCKETS_MAX)
-		return sockets_fail(
-		    sockets, "too many sockets: the limit is %d", SOCKETS_MAX);
+		return sockets_fail(sockets,
+		    "too many sockets: the limit is %d", SOCKETS_MAX);
 	if (count > 1 && (opt->dialects & EXPORT_STDIN))
 		return sockets_fail(sockets,
 		    "--export stdin takes one socket, and there are %zu; pick one with --only",

@@ -60,8 +60,8 @@ int sockets_backlog(const struct socket_options *);
  * Before an exec: puts the sockets at 3 and up, and extra, unless it is -1, at
  * extra_at.  Sets the variables.  See export.c.
  */
-int sockets_export(
-    struct sockets *, unsigned dialects, int extra, int extra_at);
+int sockets_export(struct sockets *, unsigned dialects, int extra,
+    int extra_at);
 
 void sockets_release(struct sockets *);
 

@@ -77,8 +77,8 @@ tree_fix(struct stop *stop)
  * a member stopped is hung up, with any outsider in it.
  */
 static void
-volley_fire(
-    struct volley *volley, void (*send)(struct volley *, struct member *))
+volley_fire(struct volley *volley,
+    void (*send)(struct volley *, struct member *))
 {
 	struct tree *tree = &volley->stop->tree;
 

@@ -5,8 +5,7 @@
 #include "procfs.h"
 #include "stray.h"
 
-/* For this long, an id whose last member has ended is trusted not to be reused.
- */
+/* For this long after its last member ends, an id is trusted to be ours. */
 #define TRUST ((msec_t)500)
 
 struct ids {
@@ -87,8 +86,8 @@ search_run(struct search *search, bool thorough)
 
 	if (tree_index(tree, &search->members) == -1 ||
 	    pidset_add(&search->members, getpid()) == -1 ||
-	    (thorough ? procfs_each_possible : procfs_each)(
-		stray_visit, search) == -1)
+	    (thorough ? procfs_each_possible : procfs_each)(stray_visit,
+		search) == -1)
 		return -1;
 	ARRAY_FOREACH(m, tree) {
 		m->own_group =

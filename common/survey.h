@@ -21,8 +21,8 @@ typedef struct answer survey_probe(pid_t);
 struct answer *survey_run(const struct pids *, survey_probe *, bool may_block);
 
 /* The same, but fails if any probe does through our own fault. */
-struct answer *survey_strict(
-    const struct pids *, survey_probe *, bool may_block);
+struct answer *survey_strict(const struct pids *, survey_probe *,
+    bool may_block);
 
 void survey_free(struct answer *, size_t count);
 

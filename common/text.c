@@ -56,8 +56,8 @@ text_escape(char *dst, size_t size, const char *src)
 			used += length;
 			src += length;
 		} else {
-			snprintf(
-			    dst + used, 5, "\\x%02x", (unsigned char)*src++);
+			snprintf(dst + used, 5, "\\x%02x",
+			    (unsigned char)*src++);
 			used += 4;
 		}
 	}

@@ -194,8 +194,8 @@ tree_signal(const struct tree *tree, struct member *member, int signo)
 }
 
 const char *
-tree_describe(
-    const struct tree *tree, tree_reason *reason, char *text, size_t size)
+tree_describe(const struct tree *tree, tree_reason *reason, char *text,
+    size_t size)
 {
 	text[0] = '\0';
 	for (size_t i = 0; i < tree->count && i < NAMED_MAX; i++)
@@ -203,8 +203,8 @@ tree_describe(
 		    tree->at[i].proc.name, tree->at[i].proc.pid,
 		    reason ? ": " : "", reason ? reason(&tree->at[i]) : "");
 	if (tree->count > NAMED_MAX)
-		text_append(
-		    text, size, " and %zu more", tree->count - NAMED_MAX);
+		text_append(text, size, " and %zu more",
+		    tree->count - NAMED_MAX);
 	return text;
 }
 

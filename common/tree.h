@@ -1,5 +1,4 @@
-/* A set of live processes that follows their forks and outlasts their parents.
- */
+/* A set of live processes that follows forks and outlasts parents. */
 #ifndef TREE_H
 #define TREE_H
 
@@ -46,9 +45,9 @@ int tree_index(const struct tree *, struct pidset *);
 typedef const char *tree_reason(const struct member *);
 
 /* "sleep (12), node (14) and 3 more" */
-const char *tree_describe(
-    const struct tree *, tree_reason *, char *text, size_t size);
-void tree_json(
-    const struct tree *, tree_reason *, struct json *, const char *key);
+const char *tree_describe(const struct tree *, tree_reason *, char *text,
+    size_t size);
+void tree_json(const struct tree *, tree_reason *, struct json *,
+    const char *key);
 
 #endif

@@ -208,10 +208,10 @@ load lib
 	assert_error 1 'No such file' pg-destroy --pidfile missing
 	for text in 0 -1 '12 13' 12abc 4294967298 '1\0002\000'; do
 		printf '%b' "$text" >pid
-		assert_error 2 'is no pid file' pg-destroy --pidfile pid
+		assert_error 2 'must begin with a line' pg-destroy --pidfile pid
 	done
 	mkfifo fifo
-	assert_error 2 'is no pid file' pg-destroy --pidfile fifo
+	assert_error 2 'must begin with a line' pg-destroy --pidfile fifo
 }
 
 # bats test_tags=core

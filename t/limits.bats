@@ -130,6 +130,9 @@ refuses() {
 	need_namespaces
 	refuses 'is not mounted' unshare -m sh -c 'mount -t tmpfs tmpfs /proc && exec "$@"' sh
 	refuses 'another PID namespace' unshare -pf
+	# The same pid in both namespaces.
+	assert_error 3 'another PID namespace' unshare -pf sh -c 'read -r pid _ </proc/self/stat
+		echo "$pid" >/proc/sys/kernel/ns_last_pid; pg-status; exit'
 }
 
 @test "as pid 1, pg-handoff swaps, and pg-status and pg-destroy work" {
@@ -176,7 +179,7 @@ refuses() {
 	assert_error 2 'neither a pid' "${capped[@]}" pg-destroy "$long"
 	assert_error 2 '4089 bytes' "${capped[@]}" pg-handoff -S ctl --swap "$long"
 	truncate -s 100G pid
-	assert_error 2 'is no pid file' "${capped[@]}" pg-destroy --pidfile pid
+	assert_error 2 'must begin with a line' "${capped[@]}" pg-destroy --pidfile pid
 }
 
 @test "any bytes come out as valid JSON, and as text that a terminal only shows" {

@@ -169,6 +169,8 @@ load lib
 	done
 }
 
+# A sanitizer's runtime makes a directory for its reports.
+# bats test_tags=unsanitized
 @test "it only reads: no connection, no signal, no file" {
 	mkdir real
 	ln -s real link
@@ -279,4 +281,27 @@ for restore in True, False:
 	assert_error 2 "bad --wait 'web'" pg-status --wait web
 	assert_error 2 "bad --user" pg-status -u no-such-user
 	assert_error 2 'given twice' pg-status --port 1 --port 2
+}
+
+@test "a child that is reaped during the scan hides no sibling" {
+	spawn /usr/bin/python3 -c 'import os, signal
+children = [os.fork() or signal.pause() for _ in range(1500)]
+print(children[0], flush=True)
+os.waitpid(children[0], 0)
+signal.pause()' >out
+	parent=$pid first=$(await_line out)
+	expected=$(pgrep -P "$parent" | grep -vx "$first" | sort -n | xargs)
+	# The list is read once in search of a keeper, and then for the members.
+	# Of that time's several reads, the second is held back.
+	watched=(strace -qq -o trace -P "/proc/$parent/task/$parent/children" -e trace=read)
+	"${watched[@]}" pg-status -J "$parent" >/dev/null
+	held=$(($(wc -l <trace) / 2 + 2))
+	rm trace
+	spawn "${watched[@]}" -e "inject=read:delay_enter=1s:when=$held" pg-status -J "$parent" >shown
+	await sh -c "[ \"\$(grep -cs read trace)\" = $held ]"
+	kill -KILL "$first"
+	await test ! -e "/proc/$first"
+	wait "$pid"
+	assert_equal "$(jq '.jobs[0].members[1:][].pid' shown | grep -vx "$first" | sort -n | xargs)" "$expected"
+	pg-destroy -qf "$parent"
 }

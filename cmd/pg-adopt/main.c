@@ -1,5 +1,4 @@
-/* pg-adopt: check inherited listening sockets, or bind them, and exec a server.
- */
+/* pg-adopt: check or bind listening sockets, and exec a server. */
 #include <stdio.h>
 #include <unistd.h>
 

@@ -71,8 +71,8 @@ struct respawn {
 	struct pids elders; /* the children that they had */
 };
 
-int respawn_prepare(
-    struct respawn *, const struct targets *, const struct selector *);
+int respawn_prepare(struct respawn *, const struct targets *,
+    const struct selector *);
 
 /* Fails the last task if the port is held again. */
 void respawn_check(struct respawn *, struct tasks *);

@@ -67,8 +67,7 @@ insider_spare(const struct insider *insider, struct tree *tree)
 		member->spared = pidset_has(&insider->guards, member->proc.pid);
 }
 
-/* Neither can they end first, nor can another pg-destroy that waits as we do.
- */
+/* Those cannot end first, nor can another pg-destroy that waits as we do. */
 bool
 insider_is_last(const struct insider *insider, const struct tree *tree)
 {

@@ -35,8 +35,7 @@ respawn_prepare(struct respawn *respawn, const struct targets *targets,
 	return 0;
 }
 
-/* Is a parent still reacting to the death, or has it started something since?
- */
+/* Is a parent still reacting to the death, or has it started something? */
 static bool
 parents_stir(struct respawn *respawn)
 {

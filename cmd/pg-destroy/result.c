@@ -32,8 +32,8 @@ static void
 entry_open(struct json *json, const struct target *target)
 {
 	json_open(json, NULL, '{');
-	json_string(
-	    json, "id", target_is_job(target) ? target->job.record.id : NULL);
+	json_string(json, "id",
+	    target_is_job(target) ? target->job.record.id : NULL);
 	json_string(json, "name", jobs_name(&target->job));
 	json_string(json, "kind", target_kind_name(target));
 	json_positive(json, "pid", target->pid);

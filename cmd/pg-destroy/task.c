@@ -122,8 +122,7 @@ job_ask(struct task *task)
 		ladder_begin(task, request.grace);
 }
 
-/* Both guard processes died with the job not proved empty: find what is left.
- */
+/* Both guard processes died before the job was empty: find what is left. */
 static void
 remains_adopt(struct task *task)
 {

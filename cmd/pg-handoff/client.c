@@ -88,8 +88,8 @@ socket_read(void *fd, char *buf, size_t size)
 static int
 answer_read(int fd, const struct options *opt)
 {
-	FILE *in = fopencookie(
-	    &fd, "r", (cookie_io_functions_t){ .read = socket_read });
+	FILE *in = fopencookie(&fd, "r",
+	    (cookie_io_functions_t){ .read = socket_read });
 	char *line = NULL, said[4 * REASON_SIZE] = "";
 	size_t size = 0;
 	int status = -1;

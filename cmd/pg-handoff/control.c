@@ -1,5 +1,4 @@
-/* The control socket.  A client sends one line: "query", or "swap [PROGRAM]".
- */
+/* The control socket.  A request is a line: "query", or "swap [PROGRAM]". */
 #include <sys/param.h>
 
 #include <errno.h>
@@ -60,8 +59,8 @@ control_close(struct control *control)
 }
 
 size_t
-control_poll(
-    const struct control *control, struct pollfd *fds, msec_t *deadline)
+control_poll(const struct control *control, struct pollfd *fds,
+    msec_t *deadline)
 {
 	const bool paused =
 	    control->pause != 0 && !clock_passed(control->retry_at);

@@ -36,8 +36,7 @@ coop_expect(struct generation *generation, enum word word)
 	generation->heard = clock_now();
 }
 
-/* A few bytes always fit, unless the peer is gone or has long stopped reading.
- */
+/* A few bytes always fit, unless the peer is gone or has stopped reading. */
 void
 coop_say(struct generation *generation, const char *word, enum word answer)
 {
@@ -58,8 +57,8 @@ coop_read(struct generation *generation)
 	enum line result;
 
 	reader_fill(&generation->channel);
-	while (
-	    (result = reader_next(&generation->channel, line)) != LINE_NONE) {
+	while ((result = reader_next(&generation->channel, line)) !=
+	    LINE_NONE) {
 		const enum word word =
 		    result == LINE_WHOLE ? coop_parse(line) : WORD_NONE;
 

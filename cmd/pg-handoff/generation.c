@@ -1,5 +1,4 @@
-/* A generation from its start to its end: finding it, stopping it, reaping it.
- */
+/* A generation once it has started: finding, stopping and reaping it. */
 #include <sys/param.h>
 #include <sys/wait.h>
 
@@ -70,8 +69,8 @@ generation_is_wrapper(struct generation *generation)
 }
 
 void
-generation_describe_end(
-    const struct generation *generation, char *text, size_t size)
+generation_describe_end(const struct generation *generation, char *text,
+    size_t size)
 {
 	const int status = generation->status;
 	char name[SIG_NAME_SIZE];
@@ -110,8 +109,7 @@ generation_free(struct generation *generation)
 	free(generation);
 }
 
-/* The front is our unreaped child.  Either guard process may have been stopped.
- */
+/* The front is our unreaped child.  Either guard process may be stopped. */
 static void
 guard_signal(struct generation *generation, int signo)
 {
@@ -148,8 +146,7 @@ orphans_remain(const struct generation *generation, const struct pids *children)
 	return remain;
 }
 
-/* Should both guard processes have been killed, some may have left the session.
- */
+/* If both guard processes were killed, some may have left the session. */
 static bool
 escapees_remain(const struct generation *generation)
 {

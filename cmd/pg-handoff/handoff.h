@@ -194,8 +194,8 @@ const char *swap_phase(const struct handoff *);
 void program_init(struct handoff *);
 
 /* Returns 0, or the status that says why it cannot be run. */
-int program_resolve(
-    const struct program *, struct release *, char why[REASON_SIZE]);
+int program_resolve(const struct program *, struct release *,
+    char why[REASON_SIZE]);
 struct program program_again(const struct release *);
 bool program_lock_is_free(const struct program *, const char *lock);
 bool program_allowed(const struct options *, const char *file,
@@ -209,8 +209,8 @@ bool generation_find_job(struct generation *);
 bool generation_command(struct generation *, struct proc *);
 bool generation_is_alive(struct generation *);
 bool generation_is_wrapper(struct generation *);
-void generation_describe_end(
-    const struct generation *, char *text, size_t size);
+void generation_describe_end(const struct generation *, char *text,
+    size_t size);
 void generation_free(struct generation *);
 void generations_reap(struct handoff *);
 
@@ -238,8 +238,8 @@ void coop_read(struct generation *);
 enum word coop_parse(const char *line);
 msec_t coop_deadline(const struct generation *);
 bool coop_is_lost(const struct generation *);
-bool coop_overdue(
-    const struct generation *, msec_t deadline, char *why, size_t size);
+bool coop_overdue(const struct generation *, msec_t deadline, char *why,
+    size_t size);
 
 void reader_fill(struct reader *);
 void reader_close(struct reader *);
@@ -252,8 +252,8 @@ void control_serve(struct handoff *, const struct pollfd *);
 enum query control_parse(const char *line, const char **file);
 
 void reply_phase(const struct handoff *);
-void reply_outcome(
-    const struct handoff *, int fd, enum outcome, const char *reason);
+void reply_outcome(const struct handoff *, int fd, enum outcome,
+    const char *reason);
 void reply_query(const struct handoff *, int fd);
 
 int pidlock_create(struct handoff *);

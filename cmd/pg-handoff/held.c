@@ -1,5 +1,4 @@
-/* A server's shutdown(2) or unlink(2) acts on the socket that all of us hold.
- */
+/* A server's shutdown(2) or unlink(2) acts on the sockets that we hold. */
 #include "handoff.h"
 #include "msg.h"
 

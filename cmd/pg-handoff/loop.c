@@ -36,8 +36,7 @@ loop_block_signals(void)
 		msg_die(EXIT_WRAPPER, "cannot take signals: %m");
 }
 
-/* As a subreaper we get the keeper of a guard that is killed, and see it end.
- */
+/* As a subreaper we get the keeper of a killed guard, and see it end. */
 int
 loop_prepare(struct handoff *h)
 {

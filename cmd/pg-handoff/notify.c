@@ -1,5 +1,4 @@
-/* sd_notify(3), from each generation to us, and from us to a service manager.
- */
+/* sd_notify(3): from each generation to us, and from us to our manager. */
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,8 +12,8 @@
 int
 notify_open(char name[ADDRESS_SIZE])
 {
-	const int fd = socket(
-		      AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
+	const int fd = socket(AF_UNIX,
+		      SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
 		  on = 1;
 	struct address address = { .un.sun_family = AF_UNIX };
 
@@ -99,7 +98,7 @@ notify_manager(void)
 		sizeof(patience)) == -1 ||
 	    sendto(fd, ready, strlen(ready), MSG_NOSIGNAL, &address.any,
 		address.length) == -1)
-		msg_log(
-		    "cannot report to the service manager at '%s': %m", name);
+		msg_log("cannot report to the service manager at '%s': %m",
+		    name);
 	fd_close(fd);
 }

@@ -188,8 +188,7 @@ client_check(const struct options *opt, bool resident_options)
 		    "--swap takes one PROGRAM, after any options; a request never changes the arguments");
 }
 
-/* A client's mistakes have their own status, wherever on the line they stand.
- */
+/* A client's mistakes have their own status, wherever they stand. */
 static bool
 looks_like_client(char *argv[])
 {

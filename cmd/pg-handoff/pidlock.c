@@ -22,8 +22,8 @@ pidlock_create(struct handoff *h)
 	if (h->pidfile_fd != -1 && dprintf(h->pidfile_fd, "%d\n", getpid()) > 0)
 		return 0;
 	if (errno == EWOULDBLOCK)
-		msg_warn(
-		    "the pid file '%s' is held by a running pg-handoff", path);
+		msg_warn("the pid file '%s' is held by a running pg-handoff",
+		    path);
 	else
 		msg_warn("cannot write the pid file '%s': %m", path);
 	return -1;

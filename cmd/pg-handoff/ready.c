@@ -97,8 +97,8 @@ mode_check(struct handoff *h)
 	case READY_AUTO:
 		return auto_check(h);
 	case READY_DELAY:
-		return clock_passed(
-		    h->look_at = next->started + h->opt.ready_delay);
+		return clock_passed(h->look_at =
+					next->started + h->opt.ready_delay);
 	case READY_EXEC:
 		probe_run(h);
 		return next->signalled;
@@ -143,6 +143,6 @@ ready_explain(struct handoff *h, char *text, size_t size)
 	snprintf(text, size, "generation %u was not ready after %gs: %s",
 	    next->number, (double)h->opt.ready_timeout / SECOND, lack);
 	if (generation_is_wrapper(next))
-		text_append(
-		    text, size, "; and a shell wrapper must exec the server");
+		text_append(text, size,
+		    "; and a shell wrapper must exec the server");
 }

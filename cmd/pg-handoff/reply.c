@@ -64,18 +64,18 @@ reply_phase(const struct handoff *h)
 }
 
 static void
-serving_describe(
-    const struct handoff *h, struct json *json, char *line, size_t size)
+serving_describe(const struct handoff *h, struct json *json, char *line,
+    size_t size)
 {
 	const struct generation *serving = h != NULL && h->incumbent != NULL &&
 		generation_is_alive(h->incumbent) ?
 	    h->incumbent :
 	    NULL;
 
-	json_positive(
-	    json, "generation", serving != NULL ? serving->number : 0);
-	json_positive(
-	    json, "pid", serving != NULL ? serving->job.record.command : 0);
+	json_positive(json, "generation",
+	    serving != NULL ? serving->number : 0);
+	json_positive(json, "pid",
+	    serving != NULL ? serving->job.record.command : 0);
 	if (serving != NULL)
 		text_append(line, size, "generation %u (pid %d) is serving",
 		    serving->number, serving->job.record.command);
@@ -85,8 +85,8 @@ serving_describe(
 
 /* With no h, the client learns nothing about the server. */
 void
-reply_outcome(
-    const struct handoff *h, int fd, enum outcome outcome, const char *reason)
+reply_outcome(const struct handoff *h, int fd, enum outcome outcome,
+    const char *reason)
 {
 	static const struct {
 		const char *key, *words;
@@ -135,8 +135,8 @@ reply_query(const struct handoff *h, int fd)
 	json_number(&reply.json, "draining", draining);
 	json_open(&reply.json, "listens", '[');
 	ARRAY_FOREACH(slot, &h->sockets.slots) {
-		json_string(
-		    &reply.json, NULL, address_format(&slot->address, address));
+		json_string(&reply.json, NULL,
+		    address_format(&slot->address, address));
 		text_append(line, sizeof(line), "%s%s",
 		    slot == h->sockets.slots.at ? " on " : ", ", address);
 	}

@@ -37,8 +37,8 @@ child_prepare(const struct handoff *h, unsigned number)
 }
 
 static noreturn void
-guard_exec(
-    const struct handoff *h, char *const options[], char *const operands[])
+guard_exec(const struct handoff *h, char *const options[],
+    char *const operands[])
 {
 	size_t count = 0, used = 0;
 
@@ -61,8 +61,8 @@ guard_exec(
 }
 
 static noreturn void
-generation_exec(
-    struct handoff *h, unsigned number, const char *notify, int channel)
+generation_exec(struct handoff *h, unsigned number, const char *notify,
+    int channel)
 {
 	const struct options *opt = &h->opt;
 	const int channel_at = opt->cooperative ?

@@ -24,8 +24,8 @@
 #define BACKOFF_MOST (10 * SECOND)
 #define EXIT_TIME (10 * SECOND) /* for a server that was told to commit */
 
-static void attempt_begin(
-    struct handoff *, enum purpose, const struct program *);
+static void attempt_begin(struct handoff *, enum purpose,
+    const struct program *);
 
 static void
 enter(struct handoff *h, enum state state, msec_t limit)
@@ -100,8 +100,7 @@ server_lost(struct handoff *h)
 	enter(h, STATE_BACKOFF, h->backoff);
 }
 
-/* Unless the trouble is given, the way in which the successor ends will tell.
- */
+/* Unless the trouble is given, the way that the successor ends will tell. */
 static void
 attempt_abandon(struct handoff *h)
 {
@@ -142,8 +141,8 @@ attempt_conclude(struct handoff *h)
 	} else if (attempt->purpose == PURPOSE_SWAP && attempt->had_incumbent) {
 		const struct program previous = program_again(&h->previous);
 
-		msg_log(
-		    "%s; starting the previous program again", attempt->reason);
+		msg_log("%s; starting the previous program again",
+		    attempt->reason);
 		incumbent_dismiss(h, 0);
 		attempt_begin(h, PURPOSE_FALLBACK, &previous);
 	} else {
@@ -217,8 +216,8 @@ vacate(struct handoff *h)
 }
 
 static void
-attempt_begin(
-    struct handoff *h, enum purpose purpose, const struct program *program)
+attempt_begin(struct handoff *h, enum purpose purpose,
+    const struct program *program)
 {
 	struct attempt *attempt = &h->attempt;
 	char why[REASON_SIZE];
@@ -300,8 +299,8 @@ starting_step(struct handoff *h)
 			attempt_fail(h, "%s", why);
 		else {
 			msg_log("%s; keeping it all the same", why);
-			text_append(
-			    h->attempt.reason, REASON_SIZE, "; then %s", why);
+			text_append(h->attempt.reason, REASON_SIZE, "; then %s",
+			    why);
 			h->attempt.unready = true;
 			attempt_commit(h);
 		}

@@ -71,8 +71,7 @@ is_accepted_from(struct address local, const struct address *listener)
 	return local.type != SOCK_DGRAM && address_equal(&local, listener);
 }
 
-/* A busy server may never be seen waiting, but it holds what it has accepted.
- */
+/* A busy server may never be seen waiting, but it holds what it accepted. */
 static bool
 holds_connection(const struct look *look, int their_fd)
 {
@@ -132,8 +131,8 @@ polls_listener(const struct look *look, pid_t tid, unsigned long long array,
 }
 
 static bool
-selects_listener(
-    const struct look *look, pid_t tid, int count, unsigned long long set)
+selects_listener(const struct look *look, pid_t tid, int count,
+    unsigned long long set)
 {
 	const unsigned bits = 8 * sizeof(long);
 	unsigned long word;

@@ -29,11 +29,10 @@ brood_list(struct pids *children)
 int
 brood_estrange(struct guard *guard)
 {
+	const int peek = WEXITED | WNOHANG | WNOWAIT | __WALL;
 	siginfo_t info;
 
-	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) ==
-		-1 &&
-	    errno == ECHILD)
+	if (waitid(P_ALL, 0, &info, peek) == -1 && errno == ECHILD)
 		return 0;
 	guard->brood.strangers.reaper = proc_self();
 	return tree_trace(&guard->brood.strangers);
@@ -73,8 +72,8 @@ child_reaped(struct guard *guard, pid_t pid, int status)
 
 	if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
 		if (pid == guard->command)
-			relay_suspension(
-			    guard, WIFSTOPPED(status) ? WSTOPSIG(status) : 0);
+			relay_suspension(guard,
+			    WIFSTOPPED(status) ? WSTOPSIG(status) : 0);
 		return;
 	}
 	if (pid == guard->command) {
@@ -105,11 +104,11 @@ only_strangers(const struct brood *brood)
 bool
 brood_reap(struct guard *guard)
 {
+	const int any_change = WNOHANG | WUNTRACED | WCONTINUED | __WALL;
 	int status;
 	pid_t pid;
 
-	while ((pid = waitpid(-1, &status,
-		    WNOHANG | WUNTRACED | WCONTINUED | __WALL)) != 0) {
+	while ((pid = waitpid(-1, &status, any_change)) != 0) {
 		if (pid == -1 && errno == ECHILD)
 			return true;
 		if (pid != -1)

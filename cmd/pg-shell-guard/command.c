@@ -44,8 +44,7 @@ starts_with(const char *entry, const char *prefix)
 	    strncmp(entry, prefix, strlen(prefix)) == 0;
 }
 
-/* A service manager's variable that names the guard is meant for the command.
- */
+/* A manager's variable that names the guard is meant for the command. */
 static char *
 pid_pass_on(char *entry, const char *prefix, pid_t front, char copy[32])
 {
@@ -70,10 +69,10 @@ command_exec(const struct command *command, const struct record *record)
 	for (char **entry = environ; *entry != NULL; entry++)
 		if (!starts_with(*entry, "PG_JOB=") &&
 		    !starts_with(*entry, "PG_JOB_NAME=")) {
-			*next = pid_pass_on(
-			    *entry, "LISTEN_PID=", record->front, listen);
-			*next = pid_pass_on(
-			    *next, "WATCHDOG_PID=", record->front, watchdog);
+			*next = pid_pass_on(*entry,
+			    "LISTEN_PID=", record->front, listen);
+			*next = pid_pass_on(*next,
+			    "WATCHDOG_PID=", record->front, watchdog);
 			next++;
 		}
 	stpcpy(stpcpy(*next++ = id, "PG_JOB="), record->id);

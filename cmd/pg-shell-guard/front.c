@@ -27,9 +27,9 @@ front_prepare(struct guard *guard)
 		guard->stdin_pipe = st.st_ino;
 	/* Each process that reads a signalfd gets its own signals. */
 	sig_fill(&all);
-	if (sigaction(SIGCHLD, &by_default, &guard->on_child) == -1 ||
-	    (guard->signal_fd =
-		    signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC)) == -1)
+	guard->signal_fd = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (guard->signal_fd == -1 ||
+	    sigaction(SIGCHLD, &by_default, &guard->on_child) == -1)
 		msg_die(EXIT_WRAPPER, "cannot take signals: %m");
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) == -1)
 		msg_die(EXIT_WRAPPER, "cannot become a subreaper: %m");
@@ -39,8 +39,13 @@ front_prepare(struct guard *guard)
 }
 
 static void
-take_over(struct guard *guard)
+take_over(struct guard *guard, int keeper_status)
 {
+	/* It could not start the command, and has said why. */
+	if (WIFEXITED(keeper_status) &&
+	    WEXITSTATUS(keeper_status) == EXIT_WRAPPER &&
+	    guard->record.command == 0)
+		_exit(EXIT_WRAPPER);
 	guard->owner = (struct owner){ .pidfd = -1, .fd = -1 };
 	guard->command =
 	    guard->record.state == RECORD_LINGERING ? 0 : guard->record.command;
@@ -79,7 +84,6 @@ front_run(struct guard *guard)
 {
 	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd,
 		guard->signal_fd };
-
 	int interrupted = 0, status = 0;
 	bool keeper_gone = false;
 	siginfo_t info;
@@ -102,14 +106,9 @@ front_run(struct guard *guard)
 		else if (!keeper_gone)
 			relay_follow_suspension(guard);
 	}
-	if (guard->record.state < RECORD_EMPTY) {
-		if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_WRAPPER &&
-		    guard->record.command == 0)
-			_exit(EXIT_WRAPPER); /* it has said why it could not
-						start */
-		take_over(guard);
-	}
-	sig_exit_like(interrupted != 0 && guard->record.status == 0 ?
-		interrupted :
-		guard->record.status);
+	if (guard->record.state < RECORD_EMPTY)
+		take_over(guard, status);
+	if (interrupted != 0 && guard->record.status == 0)
+		sig_exit_like(interrupted);
+	sig_exit_like(guard->record.status);
 }

@@ -14,7 +14,7 @@
 #define DRAIN_POLL ((msec_t)100)
 
 struct events {
-	bool term, owner_gone, requested;
+	bool term, owner_gone, hung_up, requested;
 	struct request request;
 	struct signalfd_siginfo signals[8];
 	size_t count;
@@ -72,10 +72,9 @@ job_end(struct guard *guard, enum cause cause)
 }
 
 static void
-owner_mourn(struct guard *guard)
+owner_mourn(struct guard *guard, bool by_fd)
 {
 	bool news = guard->state <= STATE_LINGERING && !guard->opt.quiet;
-	bool by_fd = guard->owner.fd != -1;
 
 	job_end(guard, CAUSE_OWNER);
 	owner_close(&guard->owner);
@@ -117,8 +116,8 @@ job_step(struct guard *guard, const struct events *events)
 		    events->request.grace);
 	if (events->term && guard->state <= STATE_LINGERING)
 		job_end(guard, CAUSE_SIGNAL);
-	if (events->owner_gone)
-		owner_mourn(guard);
+	if (events->owner_gone || events->hung_up)
+		owner_mourn(guard, events->hung_up);
 	if (clock_passed(guard->timeout_at)) {
 		job_end(guard, CAUSE_TIMEOUT);
 		if (!guard->opt.quiet)
@@ -190,13 +189,14 @@ events_wait(struct guard *guard, struct events *events, msec_t deadline)
 
 	*events = (struct events){ 0 };
 	if (poll(fds, LENGTH(fds), clock_timeout(deadline)) > 0) {
-		ssize_t length = read(
-		    guard->signal_fd, events->signals, sizeof(events->signals));
+		ssize_t length = read(guard->signal_fd, events->signals,
+		    sizeof(events->signals));
 
 		events->count = length > 0 ?
 		    (size_t)length / sizeof(events->signals[0]) :
 		    0;
-		events->owner_gone = fds[1].revents != 0 || fds[2].revents != 0;
+		events->owner_gone = fds[1].revents != 0;
+		events->hung_up = fds[2].revents != 0;
 	}
 	if (owner_polled(owner) && proc_refresh(&owner->proc) == -1)
 		events->owner_gone = true;

@@ -99,8 +99,8 @@ terminal_catch_up(pid_t child)
  * We leave the session too, or the group could never become orphaned.
  */
 static pid_t
-launch_in_callers_group(
-    const struct guard *guard, const struct command *command)
+launch_in_callers_group(const struct guard *guard,
+    const struct command *command)
 {
 	int gate[2];
 	char go = 0;

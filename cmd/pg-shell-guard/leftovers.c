@@ -10,8 +10,7 @@
 #include "msg.h"
 #include "procfs.h"
 
-/* Its stdin is a pipe that has no writer left, and not the one we were given.
- */
+/* Its stdin is a pipe with no writer left, and not the one we were given. */
 static bool
 drains_pipe(const struct guard *guard, pid_t pid)
 {

@@ -82,8 +82,8 @@ owner_from_environment(struct options *opt)
 
 	opt->unguarded = value == NULL || value[0] == '\0';
 	if (!opt->unguarded && !owner_parse(value, &opt->owner))
-		cli_misuse(
-		    "bad %s='%.200s': expected a pid, or none", optarg, value);
+		cli_misuse("bad %s='%.200s': expected a pid, or none", optarg,
+		    value);
 }
 
 static void
@@ -146,8 +146,8 @@ script_command(struct options *opt, const struct script *script)
 	const char *arg0 = opt->operands[0];
 
 	if (arg0 != NULL && arg0[0] == '-' && arg0[strspn(arg0, "-")] != '\0')
-		cli_misuse(
-		    "options go before -c: here %s would only become $0", arg0);
+		cli_misuse("options go before -c: here %s would only become $0",
+		    arg0);
 	opt->file = script->shell != NULL ? script->shell : _PATH_BSHELL;
 	opt->shell[0] = script->shell != NULL ? script->shell : "sh";
 	opt->shell[1] = script->errexit ? "-ec" : "-c";

@@ -54,8 +54,8 @@ process_watch(struct owner *owner, pid_t wanted)
 		msg_die(EXIT_WRAPPER,
 		    "the parent process has already ended; to outlive it, use -o none");
 	if (dead || (wanted != OWNER_PARENT && has_ended(owner->pidfd, POLLIN)))
-		msg_die(
-		    EXIT_WRAPPER, "the owner, process %d, is not running", pid);
+		msg_die(EXIT_WRAPPER, "the owner, process %d, is not running",
+		    pid);
 }
 
 static void

@@ -20,8 +20,8 @@ report_create(const char *path)
 		if (stat(path, &named) == 0 && fstat(fd, &ours) == 0 &&
 		    named.st_dev == ours.st_dev && named.st_ino == ours.st_ino)
 			return fcntl(fd, F_DUPFD_CLOEXEC, 3);
-	return open(
-	    path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
+	return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC,
+	    0666);
 }
 
 int
@@ -30,8 +30,8 @@ report_open(const char *path)
 	int fd = path != NULL ? report_create(path) : -1;
 
 	if (path != NULL && fd == -1)
-		msg_die(
-		    EXIT_WRAPPER, "cannot write the report to '%s': %m", path);
+		msg_die(EXIT_WRAPPER, "cannot write the report to '%s': %m",
+		    path);
 	return fd;
 }
 
@@ -50,14 +50,14 @@ report_fill(struct json *json, const struct guard *guard)
 
 	json_open(json, NULL, '{');
 	json_string(json, "id", record->id);
-	json_string(
-	    json, "name", record->name[0] != '\0' ? record->name : NULL);
+	json_string(json, "name",
+	    record->name[0] != '\0' ? record->name : NULL);
 	json_string(json, "reason", reasons[guard->cause]);
 	json_number(json, "status",
 	    signo != 0 ? 128 + signo : WEXITSTATUS(record->status));
 	json_positive(json, "signal", signo);
-	json_string(
-	    json, "scope", guard->state == STATE_DONE ? "job" : "failed");
+	json_string(json, "scope",
+	    guard->state == STATE_DONE ? "job" : "failed");
 	stop_json(&guard->stop, json);
 	json_bool(json, "cut_short", guard->cut_short);
 	tree_json(&guard->leftovers, NULL, json, "leftovers");

@@ -81,8 +81,8 @@ static char *
 listen_cell(const struct row *row)
 {
 	struct listeners listeners = { 0 };
-	int partial = details_listeners(
-	    row->details, row->target, row->member, &listeners);
+	int partial = details_listeners(row->details, row->target, row->member,
+	    &listeners);
 	char *text = NULL;
 	size_t length;
 	FILE *out;
@@ -110,8 +110,8 @@ command_cell(const struct details *details, const struct proc *proc)
 	char *text;
 
 	/* A process that has rewritten its title pads it with NULs. */
-	while (
-	    length > 0 && ((const char *)arguments->data)[length - 1] == '\0')
+	while (length > 0 &&
+	    ((const char *)arguments->data)[length - 1] == '\0')
 		length--;
 	if (length == 0)
 		return asprintf(&text, "[%s]", proc->name) == -1 ? NULL : text;
@@ -171,13 +171,13 @@ target_cell(const struct row *row, enum column column)
 			labelled && !job->known	     ? "?" :
 						       "-");
 	case COLUMN_STATE:
-		return strdup(
-		    row->summary.state != NULL ? row->summary.state : "?");
+		return strdup(row->summary.state != NULL ? row->summary.state :
+							   "?");
 	case COLUMN_PID:
 		return hidden ? strdup("?") : number_cell(target->pid);
 	case COLUMN_OWNER:
-		return pid_cell(
-		    target->kind == TARGET_JOB ? job->record.owner : 0);
+		return pid_cell(target->kind == TARGET_JOB ? job->record.owner :
+							     0);
 	case COLUMN_PROCS:
 		return hidden ? strdup("?") :
 				number_cell((long long)target->members.count);

@@ -1,5 +1,4 @@
-/* Arguments and listeners cost the most to read, so only those that are shown.
- */
+/* Arguments and listeners cost the most, so only those shown are read. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,15 +18,15 @@ arguments_probe(pid_t pid)
 }
 
 static int
-arguments_read(
-    struct details *details, const struct targets *targets, bool of_all)
+arguments_read(struct details *details, const struct targets *targets,
+    bool of_all)
 {
 	if (of_all && targets_pids(targets, &details->pids) == -1)
 		return -1;
 	ARRAY_FOREACH(target, targets)
 		if (!of_all && target->members.count > 0 &&
-		    ARRAY_PUSH(
-			&details->pids, target->members.at[0].proc.pid) == -1)
+		    ARRAY_PUSH(&details->pids,
+			target->members.at[0].proc.pid) == -1)
 			return -1;
 	if (details->pids.count > 0)
 		qsort(details->pids.at, details->pids.count, sizeof(pid_t),
@@ -100,8 +99,8 @@ holder_compare(const void *pid, const void *listener)
 static int
 held_append(const struct listeners *held, pid_t pid, struct listeners *out)
 {
-	size_t i = array_seek(
-	    &pid, held->at, held->count, sizeof(*held->at), holder_compare);
+	size_t i = array_seek(&pid, held->at, held->count, sizeof(*held->at),
+	    holder_compare);
 
 	for (; i < held->count && held->at[i].pid == pid; i++)
 		if (ARRAY_PUSH(out, held->at[i]) == -1)

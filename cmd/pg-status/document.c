@@ -32,8 +32,8 @@ arguments_print(struct json *json, const struct answer *arguments)
 }
 
 static void
-member_print(
-    struct json *json, const struct details *details, const struct proc *proc)
+member_print(struct json *json, const struct details *details,
+    const struct proc *proc)
 {
 	const bool known = proc->state != PROC_UNKNOWN;
 
@@ -42,8 +42,8 @@ member_print(
 	figure_print(json, "ppid", known || proc->ppid != 0, proc->ppid);
 	figure_print(json, "pgid", known, proc->pgid);
 	figure_print(json, "sid", known, proc->sid);
-	json_string(
-	    json, "state", known ? (char[]){ proc->state, '\0' } : NULL);
+	json_string(json, "state",
+	    known ? (char[]){ proc->state, '\0' } : NULL);
 	json_string(json, "name", known ? proc->name : NULL);
 	figure_print(json, "memory", known, summary_bytes(proc));
 	arguments_print(json, details_arguments(details, proc->pid));
@@ -60,16 +60,16 @@ listens_print(struct json *json, const struct details *details,
 	struct listeners listeners = { 0 };
 	int partial = details_listeners(details, target, NULL, &listeners);
 
-	json_bool(
-	    json, "partial", partial != 0 || target->kind == TARGET_HIDDEN);
+	json_bool(json, "partial",
+	    partial != 0 || target->kind == TARGET_HIDDEN);
 	if (partial != 0 && listeners.count == 0)
 		json_null(json, "listens");
 	else {
 		json_open(json, "listens", '[');
 		ARRAY_FOREACH(listener, &listeners) {
 			json_open(json, NULL, '{');
-			json_string(
-			    json, "proto", protocols[listener->protocol]);
+			json_string(json, "proto",
+			    protocols[listener->protocol]);
 			json_string(json, "address", listener->address);
 			json_positive(json, "port", listener->port);
 			json_positive(json, "pid", listener->pid);
@@ -93,19 +93,19 @@ target_print(struct json *json, const struct details *details,
 	const uid_t user = summary_user(target);
 
 	json_open(json, NULL, '{');
-	json_string(
-	    json, "id", job->record.id[0] != '\0' ? job->record.id : NULL);
+	json_string(json, "id",
+	    job->record.id[0] != '\0' ? job->record.id : NULL);
 	json_string(json, "name", jobs_name(job));
 	json_string(json, "kind", target_kind_name(target));
 	json_string(json, "state", summary.state);
 	figure_print(json, "pid", seen, target->pid);
-	json_positive(
-	    json, "owner", target->kind == TARGET_JOB ? job->record.owner : 0);
+	json_positive(json, "owner",
+	    target->kind == TARGET_JOB ? job->record.owner : 0);
 	json_string(json, "parent", parent);
 	figure_print(json, "uid", user != ANY_USER, user);
 	figure_print(json, "memory", seen, summary.bytes);
-	figure_print(
-	    json, "age", aged, aged ? proc_age(summary.head) / SECOND : 0);
+	figure_print(json, "age", aged,
+	    aged ? proc_age(summary.head) / SECOND : 0);
 
 	int result = listens_print(json, details, target);
 

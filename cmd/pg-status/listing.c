@@ -40,16 +40,16 @@ homes_make(struct homes *homes, const struct targets *jobs)
 				    jobs->at[i].members.count, i })) == -1)
 				return -1;
 	if (homes->count > 0)
-		qsort(
-		    homes->at, homes->count, sizeof(*homes->at), home_compare);
+		qsort(homes->at, homes->count, sizeof(*homes->at),
+		    home_compare);
 	return 0;
 }
 
 static ssize_t
 homes_find(const struct homes *homes, pid_t pid)
 {
-	const size_t i = array_seek(
-	    &pid, homes->at, homes->count, sizeof(*homes->at), pid_compare);
+	const size_t i = array_seek(&pid, homes->at, homes->count,
+	    sizeof(*homes->at), pid_compare);
 
 	return i < homes->count && homes->at[i].pid == pid ?
 	    (ssize_t)homes->at[i].job :
@@ -122,15 +122,15 @@ groups_add(struct targets *groups)
 				.pid = proc->pgid,
 				.traced = true }));
 		if (result == 0)
-			result = tree_add(
-			    &groups->at[groups->count - 1].members, proc);
+			result =
+			    tree_add(&groups->at[groups->count - 1].members,
+				proc);
 	}
 	snapshot_free(&snapshot);
 	return result;
 }
 
-/* A group that lies in a job, or is its keeper's, bears the job's id and name.
- */
+/* A group within a job, or its keeper's, bears the job's id and name. */
 static int
 groups_label(struct targets *groups)
 {

@@ -91,13 +91,14 @@ status_show(struct targets *selected, const struct options *opt)
 	int result = 0;
 
 	if (opt->all && (result = targets_trace(selected)) == 0)
-		result = listing_groups(
-		    &listed, &opt->selector, everything ? NULL : selected);
+		result = listing_groups(&listed, &opt->selector,
+		    everything ? NULL : selected);
 	else if (everything)
 		result = listing_jobs(&listed, &opt->selector);
 	if (result == 0)
-		result = targets_print(
-		    opt->all || everything ? &listed : selected, opt);
+		result =
+		    targets_print(opt->all || everything ? &listed : selected,
+			opt);
 	targets_free(&listed);
 	return result;
 }

@@ -54,16 +54,16 @@ struct summary {
 };
 
 int listing_jobs(struct targets *, const struct selector *);
-int listing_groups(
-    struct targets *, const struct selector *, const struct targets *selected);
+int listing_groups(struct targets *, const struct selector *,
+    const struct targets *selected);
 
 /* The index of the job that this one is nested in, or -1, for each target. */
 ssize_t *listing_parents(const struct targets *);
 
 void wait_select(struct selection *, const struct selector *, msec_t duration);
 
-int details_read(
-    struct details *, const struct targets *, const struct options *);
+int details_read(struct details *, const struct targets *,
+    const struct options *);
 void details_free(struct details *);
 
 /* NUL-separated; NULL if unknown. */
@@ -80,8 +80,8 @@ void columns_default(struct columns *);
 void columns_parse(struct columns *, const char *list);
 bool columns_have(const struct columns *, enum column);
 
-int table_print(
-    const struct targets *, const struct details *, const struct options *);
+int table_print(const struct targets *, const struct details *,
+    const struct options *);
 int document_print(const struct targets *, const struct details *);
 
 /* One line of the table: a target, or with member set, one of its members. */

@@ -137,8 +137,7 @@ column_hide(const struct drawing *drawing, enum column column)
 	return drawing->widths[column] + 1;
 }
 
-/* Of the usual columns, a terminal loses the empty ones, then the least needed.
- */
+/* A terminal loses the empty columns, and then the least needed. */
 static void
 columns_fit(const struct drawing *drawing)
 {
@@ -173,8 +172,8 @@ table_print(const struct targets *targets, const struct details *details,
 		    &column_infos[opt->columns.at[i]];
 
 		drawing.widths[opt->columns.at[i]] = strlen(info->name);
-		if (scols_table_new_column(
-			drawing.table, info->name, 0, info->flags) == NULL)
+		if (scols_table_new_column(drawing.table, info->name, 0,
+			info->flags) == NULL)
 			result = -1;
 	}
 	if (result == 0)

@@ -62,8 +62,8 @@ wait_select(struct selection *selection, const struct selector *selector,
 		msec_t now = clock_now(),
 		       pause = MIN(1 + (now - began) / 16, PAUSE_MAX);
 
-		clock_sleep(
-		    MIN(deadline, now + MAX(pause, 2 * (now - looked))));
+		clock_sleep(MIN(deadline,
+		    now + MAX(pause, 2 * (now - looked))));
 	}
 	tree_free(&named);
 }

@@ -116,8 +116,8 @@ load_run(void)
 	sigaddset(&term, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &term, NULL);
 	for (int i = 0; i < CLIENTS; i++)
-		if (pthread_create(
-			&tallies[i].thread, NULL, client_run, &tallies[i]) != 0)
+		if (pthread_create(&tallies[i].thread, NULL, client_run,
+			&tallies[i]) != 0)
 			errx(2, "cannot start a client");
 	sigtimedwait(&term, NULL, &longest);
 	stopping = true;

@@ -1,5 +1,4 @@
-/* floor COMMAND...: two processes that only wait: the least that a guard costs.
- */
+/* floor COMMAND...: two processes that only wait; the least a guard costs. */
 #include <sys/wait.h>
 
 #include <unistd.h>

@@ -34,12 +34,12 @@ request_answer(const char *body)
 	struct sockaddr_storage peer;
 	socklen_t length = sizeof(peer);
 	char request[1024], answer[1024];
-	const size_t size = (size_t)snprintf(
-	    answer, sizeof(answer), "HTTP/1.0 200 OK\r\n\r\n%.900s\n", body);
+	const size_t size = (size_t)snprintf(answer, sizeof(answer),
+	    "HTTP/1.0 200 OK\r\n\r\n%.900s\n", body);
 	int type = 0;
 
-	getsockopt(
-	    LISTENER, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) });
+	getsockopt(LISTENER, SOL_SOCKET, SO_TYPE, &type,
+	    &(socklen_t){ sizeof(type) });
 	if (type == SOCK_DGRAM)
 		return recvfrom(LISTENER, request, sizeof(request), 0,
 			   (struct sockaddr *)&peer, &length) != -1 &&

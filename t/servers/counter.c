@@ -68,8 +68,8 @@ order_follow(const char *order)
 		return LISTENER;
 	}
 	if (strcmp(order, "drain\n") == 0)
-		dprintf(
-		    control, "drained\n"); /* no request is ever left open */
+		dprintf(control,
+		    "drained\n"); /* no request is ever left open */
 	else if (strcmp(order, "seal\n") == 0) {
 		store_yield();
 		dprintf(control, "sealed\n");
