@@ -88,6 +88,22 @@ option_scan(int argc, char *argv[])
 	return getopt_long(argc, argv, shorts + !tool->wrapper, longs, NULL);
 }
 
+/* People type -9 and -TERM, as kill(1) takes them. */
+static noreturn void
+letter_reject(char *argv[])
+{
+	const char *word = argv[optind - 1];
+
+	if ((word[0] != '-' || word[1] != optopt || word[2] != '\0') &&
+	    argv[optind] != NULL)
+		word = argv[optind];
+	if (option_find('s') != NULL && word[0] == '-' &&
+	    sig_parse(word + 1) != -1)
+		cli_misuse("unknown option %s; for a signal, use -s %s", word,
+		    word + 1);
+	cli_misuse("unknown option -%c; try --help", optopt);
+}
+
 int
 cli_next(const struct cli *cli, int argc, char *argv[])
 {
@@ -112,7 +128,7 @@ cli_next(const struct cli *cli, int argc, char *argv[])
 	if (current != NULL)
 		cli_misuse("--%s takes no value", current->name);
 	if (optopt != 0)
-		cli_misuse("unknown option -%c; try --help", optopt);
+		letter_reject(argv);
 	cli_misuse("unknown or ambiguous option %s; try --help",
 	    argv[optind - 1]);
 }
@@ -167,6 +183,8 @@ cli_signal(void)
 
 	if (signo == -1)
 		cli_reject("a signal such as TERM, sigint or 15; see kill -l");
+	if (signo == SIGSTOP)
+		cli_reject("a signal that can end a process");
 	return signo;
 }
 

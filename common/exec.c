@@ -28,6 +28,16 @@ script_exec(const char *file, char *const argv[], char *const envp[])
 	execve(_PATH_BSHELL, args, envp);
 }
 
+const char *
+exec_hint(const char *file)
+{
+	if (strpbrk(file, " =|;&") != NULL)
+		return "; for a shell command line, put sh -c before it and quote it";
+	if (file[0] >= '0' && file[0] <= '9')
+		return "; is an option missing before it?  See --help";
+	return "";
+}
+
 int
 exec_setenv_number(const char *name, long number)
 {
@@ -47,8 +57,6 @@ exec_command(const char *file, char *const argv[], char *const envp[])
 	int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 
 	msg_warn("cannot run '%s': %m%s", file,
-	    status == EXIT_NOT_FOUND && strchr(file, ' ') != NULL ?
-		"; a shell command line needs sh -c before it" :
-		"");
+	    status == EXIT_NOT_FOUND ? exec_hint(file) : "");
 	return status;
 }

@@ -2,6 +2,10 @@
 #ifndef EXEC_H
 #define EXEC_H
 
+/* What to add when this command is not found: the likely mistake, or nothing.
+ */
+const char *exec_hint(const char *file);
+
 int exec_setenv_number(const char *name, long number);
 
 /*

@@ -162,6 +162,15 @@ jobs_lineage(struct tree *lineage)
 	return 0;
 }
 
+bool
+jobs_around(struct proc proc, struct job *job)
+{
+	while (proc.ppid != 0 && proc_read(proc.ppid, &proc) == 0)
+		if (job_read(&proc, job))
+			return true;
+	return false;
+}
+
 const char *
 jobs_name(const struct job *job)
 {

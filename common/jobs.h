@@ -23,6 +23,9 @@ int jobs_list(struct jobs *);
 /* Is this process either of a job's two guard processes? */
 bool jobs_of_guard(const struct proc *, struct job *);
 
+/* The innermost job that this process is a member of. */
+bool jobs_around(struct proc, struct job *);
+
 /* Our own ancestors, nearest first, as far as they can be read. */
 int jobs_lineage(struct tree *);
 

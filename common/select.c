@@ -121,7 +121,9 @@ name_add(struct search *search, const char *name)
 		complain(search, EXIT_NO_MATCH, "no %sjob %s '%s'%s",
 		    abandoned ? "abandoned " : "",
 		    record_id_valid(name) ? "has the id" : "is named", name,
-		    others > 0 ? " among yours; add --user all" : "");
+		    others > 0 ?
+			" among yours; add --user all" :
+			"; pg-status lists the jobs, or give a pid or --port");
 	}
 	return 0;
 }

@@ -165,7 +165,7 @@ network_bind(const struct slot *slot)
 		    sizeof(on)) == -1) ||
 	    bind(slot->fd, &address->any, address->length) == -1)
 		return errno == EADDRINUSE ?
-		    "it is in use; pg-status shows by whom" :
+		    "it is in use; pg-status --port PORT shows by whom" :
 		    strerror(errno);
 	return NULL;
 }

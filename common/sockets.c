@@ -124,7 +124,7 @@ count_check(struct sockets *sockets, const struct socket_options *opt)
 		    sockets->foreign);
 	if (count == 0)
 		return sockets_fail(sockets,
-		    "no listener was inherited; bind one with -l ADDRESS, such as -l 8080");
+		    "no listener was inherited; bind one with -l 8080, say, before the command");
 	if (count > SOCKETS_MAX)
 		return sockets_fail(sockets,
 		    "too many sockets: the limit is %d", SOCKETS_MAX);

@@ -16,7 +16,8 @@ enum target_kind {
 struct target {
 	enum target_kind kind;
 	pid_t pid; /* the guard's, the root's, the group's or the session's */
-	struct job job; /* for the first two kinds */
+	struct job
+	    job; /* for the first two kinds; else, if set, the one around it */
 	struct tree members;
 	bool traced;
 };

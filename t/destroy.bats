@@ -289,7 +289,10 @@ recycle() {
 		2|neither a pid|4294967297
 		2|neither a pid|99999999999999999999
 		2|unknown option -1|-1
-		2|unknown option -9|-9 web
+		2|use -s 9|-9 web
+		2|use -s TERM|web -TERM
+		2|unknown option -x; try|-x -HUP
+		2|can end a process|-s STOP web
 		2|bad --group|--group 0
 		2|bad --group|--group -1
 		2|bad --session|--session ''
@@ -299,7 +302,7 @@ recycle() {
 		4|process 1|web 1
 		4|group 1|--group 1
 	EOF
-	assert_equal "$(grep -vc exit_group trace) $(grep -c exit_group trace)" '0 17'
+	assert_equal "$(grep -vc exit_group trace) $(grep -c exit_group trace)" '0 20'
 	assert_alive "$member"
 }
 

@@ -32,6 +32,8 @@ for n in 1, 2, 6, 9, 11, 13, 15, 34, 64:
 	echo 'echo "plain $1"' >script
 	assert_error 126 'Permission denied' pg-shell-guard ./script
 	assert_error 127 "cannot run 'no-such-program'" pg-shell-guard no-such-program
+	assert_error 127 'put sh -c before it' pg-shell-guard 'PORT=1 npm start'
+	assert_error 127 'an option missing' pg-shell-guard 5s sleep 1
 	chmod +x script
 	run -0 pg-shell-guard ./script 'a b'
 	assert_output 'plain a b'

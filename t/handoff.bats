@@ -141,6 +141,7 @@ while True:
 @test "a first generation that is not seen ready is reported, and kept" {
 	start_handoff -l 8080 --ready-timeout 100ms sleep 300
 	await_text 'not ready after 0.1s.*--ready.*keeping it' log
+	assert_equal "$(query ready)" false
 	assert_alive "$(query pid)"
 }
 
@@ -352,6 +353,9 @@ os.unlink("sock")'
 		125|need a control socket|-l unix:sock --allow-uid 5 touch ran
 		125|cannot write the pid file|-S ctl -l unix:sock --pidfile no/such touch ran
 		127|cannot run 'no-such-server'|-S ctl -l unix:sock no-such-server
+		125|use --swap|-S ctl swap
+		127|an option missing|-S ctl 8080 true
+		1|not bind it|-l unix:sock false
 		2|-S PATH|--swap
 		2|option --nonsense|--nonsense -S ctl --swap
 		2|takes only -S and -J|-S ctl --settle 1 --swap

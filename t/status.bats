@@ -83,7 +83,7 @@ load lib
 	server=$member
 	start_job client 'exec bash -c "exec 7</dev/tcp/127.0.0.1/3000 8</dev/udp/127.0.0.1/3000; exec member hold"'
 	run -0 pg-status -J --port 3000
-	assert_json "[.jobs[].pid] == [$server]"
+	assert_json "[.jobs[] | .pid, .kind, .name] == [$server, \"tree\", \"web\"]"
 	run -0 pg-status -J web client --port 3000
 	assert_json '[.jobs[].name] == ["web"]'
 	assert_error 1 'listens on port 3000' pg-status client --port 3000

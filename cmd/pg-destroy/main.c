@@ -1,4 +1,4 @@
-/* pg-destroy: stop a job or a process tree, and say what was proved. */
+/* pg-destroy: stop a job or a process tree, and confirm that it is gone. */
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -24,7 +24,7 @@ static const struct cli_option table[] = {
 static const struct cli cli = {
 	.name = "pg-destroy",
 	.usage = "Usage: pg-destroy [options] [NAME|ID|PID...]\n"
-		 "Stop a job or a process tree, and say what was proved.\n",
+		 "Stop a job or a process tree, and confirm that it is gone.\n",
 	.tables = { table, selector_options },
 	.examples = "  pg-destroy web\n"
 		    "  pg-destroy --missing-ok --port 3000\n"

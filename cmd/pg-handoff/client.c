@@ -58,7 +58,7 @@ resident_connect(const struct options *opt)
 		return fd;
 	if (errno == ENOENT || errno == ECONNREFUSED || errno == ENOTDIR)
 		msg_die(EXIT_NO_MATCH,
-		    "no pg-handoff listens at '%s'; start one with that -S",
+		    "no pg-handoff listens at '%s'; check the path, or start one",
 		    opt->control);
 	msg_die(errno == EACCES ? EXIT_REFUSED : EXIT_FAILED,
 	    "cannot connect to '%s': %m", opt->control);

@@ -90,6 +90,7 @@ struct generation {
 	struct reader channel; /* PG_CONTROL_FD, or --ready fd:N */
 	bool notified;	       /* it has said READY=1 */
 	bool signalled; /* it has given the sign that --ready waits for */
+	bool unready;	/* it was kept, though not seen to be ready */
 	int blind_looks;
 	enum word awaited; /* WORD_NONE once it has been said */
 	msec_t heard;
@@ -135,7 +136,7 @@ struct attempt {
 	struct program program;
 	struct release release;
 	bool had_incumbent;
-	bool unready; /* the successor is kept, though it was not seen ready */
+
 	bool must_notify;	   /* as the incumbent did */
 	bool paused;		   /* the incumbent has been told to drain */
 	char reason[REASON_SIZE];  /* why the swap failed */

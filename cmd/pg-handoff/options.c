@@ -149,6 +149,11 @@ resident_check(const struct options *opt)
 	if (opt->command[0] == NULL)
 		cli_misuse(
 		    "no command; give one, or --swap or --query, or try --help");
+	if (opt->command[1] == NULL && opt->sockets.listen.count == 0 &&
+	    (strcmp(opt->command[0], "swap") == 0 ||
+		strcmp(opt->command[0], "query") == 0))
+		cli_misuse("for a request, use --%s; for a program, ./%s",
+		    opt->command[0], opt->command[0]);
 	if (opt->json)
 		cli_misuse("--json goes with --swap or --query");
 	if (opt->exclusive && opt->cooperative)

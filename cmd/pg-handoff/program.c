@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "array.h"
+#include "exec.h"
 #include "fd.h"
 #include "handoff.h"
 #include "msg.h"
@@ -121,7 +122,8 @@ program_resolve(const struct program *program, struct release *release,
 
 	const int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 
-	snprintf(why, REASON_SIZE, "cannot run '%.900s': %m", program->file);
+	snprintf(why, REASON_SIZE, "cannot run '%.800s': %m%s", program->file,
+	    status == EXIT_NOT_FOUND ? exec_hint(program->file) : "");
 	return status;
 }
 

@@ -131,6 +131,8 @@ reply_query(const struct handoff *h, int fd)
 	json_string(&reply.json, "state", swap_phase(h));
 	serving_describe(h, &reply.json, line, sizeof(line));
 	json_string(&reply.json, "program", h->previous.real);
+	json_bool(&reply.json, "ready",
+	    h->incumbent != NULL && !h->incumbent->unready);
 	json_number(&reply.json, "supervisor", h->pid);
 	json_number(&reply.json, "draining", draining);
 	json_open(&reply.json, "listens", '[');
@@ -142,6 +144,8 @@ reply_query(const struct handoff *h, int fd)
 	}
 	json_close(&reply.json, ']');
 	json_close(&reply.json, '}');
+	if (h->incumbent != NULL && h->incumbent->unready)
+		text_append(line, sizeof(line), "; it was never seen ready");
 	if (draining > 0)
 		text_append(line, sizeof(line), "; %d draining", draining);
 	reply_text(&reply, line);

@@ -8,6 +8,7 @@
  * It ends in a commit, or by rolling back and, if need be, resuming.
  */
 #include <sys/param.h>
+#include <sys/wait.h>
 
 #include <bsd/string.h>
 #include <errno.h>
@@ -224,7 +225,7 @@ attempt_begin(struct handoff *h, enum purpose purpose,
 
 	attempt->purpose = purpose;
 	attempt->program = *program;
-	attempt->paused = attempt->unready = false;
+	attempt->paused = false;
 	attempt->trouble[0] = '\0';
 	attempt->had_incumbent = h->incumbent != NULL;
 	attempt->must_notify = h->incumbent != NULL && h->incumbent->notified;
@@ -266,7 +267,9 @@ serving_step(struct handoff *h)
 {
 	char end[REASON_SIZE];
 
-	if (!h->announced && (!h->attempt.unready || h->incumbent->notified)) {
+	if (h->incumbent->notified)
+		h->incumbent->unready = false;
+	if (!h->announced && !h->incumbent->unready) {
 		notify_manager();
 		h->announced = true;
 	}
@@ -301,7 +304,7 @@ starting_step(struct handoff *h)
 			msg_log("%s; keeping it all the same", why);
 			text_append(h->attempt.reason, REASON_SIZE, "; then %s",
 			    why);
-			h->attempt.unready = true;
+			h->successor->unready = true;
 			attempt_commit(h);
 		}
 	}
@@ -395,6 +398,12 @@ failure_explain(struct handoff *h, const struct generation *failed)
 	if (h->opt.cooperative && failed->status == h->opt.signal)
 		text_append(h->attempt.trouble, REASON_SIZE,
 		    ", having closed PG_CONTROL_FD");
+	/* The commonest first mistake, to which a server answers "address in
+	 * use". */
+	if (failed->number == 1 && !failed->signalled &&
+	    WIFEXITED(failed->status) && WEXITSTATUS(failed->status) == 1)
+		text_append(h->attempt.trouble, REASON_SIZE,
+		    "; a server must take its socket from descriptor 3, not bind it: see pg-handoff(1)");
 	if (failed->status != 0 ||
 	    (failed->gone && h->attempt.purpose == PURPOSE_START))
 		h->status = failed->status;

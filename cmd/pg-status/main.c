@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "array.h"
 #include "msg.h"
 #include "status.h"
 
@@ -74,6 +75,9 @@ targets_print(struct targets *targets, const struct options *opt)
 	struct details details = { 0 };
 	int result = targets_trace(targets);
 
+	ARRAY_FOREACH(target, targets)
+		if (target->kind == TARGET_TREE)
+			jobs_around(target->members.at[0].proc, &target->job);
 	if (result == 0)
 		result = details_read(&details, targets, opt);
 	if (result == 0)

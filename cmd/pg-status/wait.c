@@ -41,9 +41,11 @@ wait_select(struct selection *selection, const struct selector *selector,
 		if (!pids_last(&named, selector, first) ||
 		    selection->found < found) {
 			targets_free(&selection->targets);
-			*selection =
-			    (struct selection){ .status = EXIT_NO_MATCH,
-				    .why = "what was waited for has ended" };
+			*selection = (struct selection){
+				.status = EXIT_NO_MATCH,
+				.why =
+				    "the job or process has ended before the selectors matched"
+			};
 			break;
 		}
 		if (selection->status == 0 ||
