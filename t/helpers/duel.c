@@ -181,6 +181,10 @@ main(int argc, char *argv[])
 	    prctl(PR_SET_CHILD_SUBREAPER, 1) == -1)
 		err(1, "cannot set up");
 
+	/* The first look at a process costs the most, whoever takes it. */
+	for (int i = 0; rounds > 1 && i < count; i++)
+		contender_time(&contenders[i]);
+
 	/* The order is shuffled, for each run leaves work behind for the next.
 	 */
 	for (int round = 0, order[CONTENDERS_MAX] = { 0 }; round < rounds;
