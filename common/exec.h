@@ -2,8 +2,7 @@
 #ifndef EXEC_H
 #define EXEC_H
 
-/* What to add when this command is not found: the likely mistake, or nothing.
- */
+/* What to add when this command is not found: a likely mistake, or nothing. */
 const char *exec_hint(const char *file);
 
 int exec_setenv_number(const char *name, long number);

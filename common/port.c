@@ -41,8 +41,7 @@ targets_add_port(struct targets *targets, int port)
 		listeners_held(&known, &pids, &held, &unread) == -1 ||
 		holders_add(targets, &held) == -1))
 		result = -1;
-	/* No holder: either it has just closed the socket, or we may not see
-	 * it. */
+	/* No holder: it has just closed the socket, or we may not see it. */
 	if (result == 0 && known.count > 0 && held.count == 0) {
 		known.count = 0;
 		if ((result = listeners_load(&known, port)) == 0 &&

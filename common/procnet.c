@@ -36,8 +36,7 @@ inet_parse(const struct socket_table *table, const char *line,
 	return true;
 }
 
-/* A newline in a path is printed as it is, so a line that is no row continues
- * one. */
+/* A newline in a path is printed raw: a line that is no row continues one. */
 static bool
 unix_parse(const char *line, struct listener *listener, struct listener **last)
 {

@@ -155,8 +155,7 @@ network_bind(const struct slot *slot)
 	const struct address *address = &slot->address;
 	const int on = 1;
 
-	/* For UDP, SO_REUSEADDR would let two servers share the port unawares.
-	 */
+	/* For UDP, SO_REUSEADDR would let two servers share the port. */
 	if ((address->type == SOCK_STREAM &&
 		setsockopt(slot->fd, SOL_SOCKET, SO_REUSEADDR, &on,
 		    sizeof(on)) == -1) ||

@@ -37,8 +37,7 @@ insider_is_in(const struct insider *insider, const struct target *target)
 	return false;
 }
 
-/* Out of the way of signals and of group kills; and each keeper is asked to
- * wait. */
+/* Gets out of the way of signals and group kills; asks each keeper to wait. */
 void
 insider_withdraw(struct insider *insider)
 {

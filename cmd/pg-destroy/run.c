@@ -77,8 +77,7 @@ tasks_run(struct tasks *tasks, const struct insider *insider, bool chatty)
 			chatty = false;
 		}
 
-		/* A tree with no guard must be watched for forks; most come
-		 * early. */
+		/* A tree is watched for forks, and most come early. */
 		msec_t next = now +
 		    MAX(MIN(2 + (now - began) / 4, HANDLE_POLL),
 			MIN(now - looked, 4 * HANDLE_POLL));

@@ -149,8 +149,7 @@ last_member(struct task *task)
 	return tree->count > 0 ? &tree->at[tree->count - 1].proc : NULL;
 }
 
-/* From inside, the keeper's children prove it.  It must have reaped and
- * counted. */
+/* From inside, the keeper's children prove it, once it has counted them. */
 static bool
 only_we_remain(struct task *task, const struct insider *insider)
 {

@@ -133,8 +133,7 @@ client_run(const struct options *opt)
 
 	const int fd = resident_connect(opt);
 
-	/* If it has turned us away already, its answer is still there to read.
-	 */
+	/* If it has turned us away, its answer is still there to read. */
 	if (send(fd, request, strlen(request), MSG_NOSIGNAL) == -1 &&
 	    errno != EPIPE)
 		msg_die(EXIT_FAILED, "cannot send the request: %m");

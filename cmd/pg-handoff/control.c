@@ -82,8 +82,7 @@ swap_serve(struct handoff *h, struct reader *client, const char *file)
 	struct pollfd peer = { .fd = client->fd };
 	char real[PATH_MAX], why[REASON_SIZE];
 
-	/* It gave up before we read the request, and believes that nothing
-	 * happened. */
+	/* It has given up, and believes that nothing happened. */
 	if (poll(&peer, 1, 0) == 1)
 		return;
 	if (file != NULL && !program_allowed(&h->opt, file, real, why))
@@ -174,8 +173,7 @@ client_accept(struct handoff *h)
 	    accept4(control->slot.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 	if (fd == -1) {
-		/* The listener stays readable through a shortage: do not spin
-		 * on it. */
+		/* The listener stays readable through a shortage. */
 		if (errno != EAGAIN && errno != EINTR &&
 		    errno != ECONNABORTED) {
 			control->pause =

@@ -136,7 +136,6 @@ struct attempt {
 	struct program program;
 	struct release release;
 	bool had_incumbent;
-
 	bool must_notify;	   /* as the incumbent did */
 	bool paused;		   /* the incumbent has been told to drain */
 	char reason[REASON_SIZE];  /* why the swap failed */

@@ -45,8 +45,7 @@ held_repair(struct handoff *h, const struct pollfd *fds)
 
 		if (fds[i].revents == 0)
 			continue;
-		/* A port that the kernel chose has been released; any other is
-		 * still bound. */
+		/* A port that the kernel chose has been released. */
 		(void)!bind(slot->fd, &slot->address.any, slot->address.length);
 		if ((fds[i].revents & POLLHUP) &&
 		    listen(slot->fd, sockets_backlog(&h->opt.sockets)) == 0 &&

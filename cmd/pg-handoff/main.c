@@ -1,5 +1,4 @@
-/* pg-handoff: replace a running server without refusing a connection, or roll
- * back. */
+/* pg-handoff: replace a running server, or roll back. */
 #include "handoff.h"
 #include "msg.h"
 #include "sig.h"

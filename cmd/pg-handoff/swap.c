@@ -398,8 +398,7 @@ failure_explain(struct handoff *h, const struct generation *failed)
 	if (h->opt.cooperative && failed->status == h->opt.signal)
 		text_append(h->attempt.trouble, REASON_SIZE,
 		    ", having closed PG_CONTROL_FD");
-	/* The commonest first mistake, to which a server answers "address in
-	 * use". */
+	/* The commonest first mistake, which ends in "address in use". */
 	if (failed->number == 1 && !failed->signalled &&
 	    WIFEXITED(failed->status) && WEXITSTATUS(failed->status) == 1)
 		text_append(h->attempt.trouble, REASON_SIZE,

@@ -1,5 +1,4 @@
-/* --ready auto: seeing from /proc that a generation accepts, without
- * connecting. */
+/* --ready auto: seeing from /proc alone that a generation accepts. */
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/syscall.h>

@@ -217,8 +217,7 @@ job_supervise(struct guard *guard)
 			guard->state = STATE_DONE;
 			break;
 		}
-		/* After the reaping, which also learns if the command is
-		 * stopped. */
+		/* Reaping has told us whether the command is stopped. */
 		signals_take(guard, &events);
 		job_step(guard, &events);
 	}

@@ -54,8 +54,7 @@ relay_to_command(const struct guard *guard, const struct signalfd_siginfo *info)
 {
 	const int signo = (int)info->ssi_signo;
 	union sigval value;
-	/* What a terminal would send to a whole job.  HUP would kill workers.
-	 */
+	/* As a terminal would send them.  But HUP would kill workers. */
 	bool to_group = !guard->terminal &&
 	    (signo == SIGINT || signo == SIGQUIT || signo == SIGTSTP ||
 		signo == SIGCONT);

@@ -59,8 +59,7 @@ wait_select(struct selection *selection, const struct selector *selector,
 		found = selection->found;
 		targets_free(&selection->targets);
 
-		/* Look often at first, but never for more than a third of the
-		 * time. */
+		/* Often at first, but for a third of the time at most. */
 		msec_t now = clock_now(),
 		       pause = MIN(1 + (now - began) / 16, PAUSE_MAX);
 

@@ -185,8 +185,7 @@ main(int argc, char *argv[])
 	for (int i = 0; rounds > 1 && i < count; i++)
 		contender_time(&contenders[i]);
 
-	/* The order is shuffled, for each run leaves work behind for the next.
-	 */
+	/* Shuffled, for each run leaves work behind for the next. */
 	for (int round = 0, order[CONTENDERS_MAX] = { 0 }; round < rounds;
 	     round++) {
 		for (int i = 0; i < count; i++) {

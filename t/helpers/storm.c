@@ -223,8 +223,7 @@ random_run(bool race, int count)
 int
 main(int argc, char *argv[])
 {
-	/* An orphan of ours is adopted from another session, as on a real host.
-	 */
+	/* As on a real host, another session adopts our orphans. */
 	if (!isatty(STDOUT_FILENO))
 		setsid();
 	if (argc > 2 && strcmp(argv[1], "table") == 0) {
