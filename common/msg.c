@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "msg.h"
+#include "retry.h"
 #include "sig.h"
 #include "text.h"
 
@@ -83,7 +84,7 @@ msg_log(const char *format, ...)
 	msg_vwarn(format, args);
 	va_end(args);
 
-	setitimer(ITIMER_REAL, &off, NULL);
+	RETRY(setitimer(ITIMER_REAL, &off, NULL));
 	sig_mask(SIG_SETMASK, &old_mask, NULL);
 	sigaction(SIGALRM, &old_action, NULL);
 	errno = saved;

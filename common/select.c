@@ -173,8 +173,7 @@ self_find(struct search *search)
 static void
 pidfile_find(struct search *search)
 {
-	struct selection *selection = search->selection;
-	char why[sizeof(selection->why)];
+	char why[sizeof(search->selection->why)];
 	const int status = pidfile_resolve(search->selector->pidfile,
 	    &search->from_file, why, sizeof(why));
 

@@ -146,6 +146,15 @@ request_take(struct guard *guard, struct events *events,
 	}
 }
 
+/* An outer guard sends one with its TERM, and our own ladder has another. */
+static bool
+is_ladders_cont(const struct guard *guard, const struct events *events,
+    const struct signalfd_siginfo *info)
+{
+	return info->ssi_signo == SIGCONT && guard->record.suspended == 0 &&
+	    (events->term || guard->state > STATE_LINGERING);
+}
+
 static void
 signals_take(struct guard *guard, struct events *events)
 {
@@ -154,7 +163,8 @@ signals_take(struct guard *guard, struct events *events)
 
 		if (info->ssi_signo == SIGTERM)
 			events->term = true;
-		else if (info->ssi_signo == SIGCHLD)
+		else if (info->ssi_signo == SIGCHLD ||
+		    is_ladders_cont(guard, events, info))
 			continue;
 		else if ((pid_t)info->ssi_pid == guard->record.front)
 			relay_to_command(guard, info);
