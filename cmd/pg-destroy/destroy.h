@@ -33,8 +33,7 @@ struct task {
 	struct proc keeper, front; /* pid 0: gone */
 	struct record record;
 	int record_fd;
-	bool inside;   /* we are a member */
-	bool was_last; /* at the last look, we were the only one */
+	bool inside; /* we are a member */
 	msec_t answer_by, deadline;
 };
 

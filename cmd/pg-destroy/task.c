@@ -149,19 +149,18 @@ last_member(struct task *task)
 	return tree->count > 0 ? &tree->at[tree->count - 1].proc : NULL;
 }
 
-/* From inside, the keeper's children prove it, once it has counted them. */
+/* From inside, the keeper's children prove it.  Asleep, it has counted them. */
 static bool
 only_we_remain(struct task *task, const struct insider *insider)
 {
-	const struct record before = task->record;
-	bool was_last = task->was_last;
-
-	task->was_last = stop_trace(&task->stop) == 0 &&
-	    insider_is_last(insider, &task->stop.tree);
+	if (stop_trace(&task->stop) == -1 ||
+	    !insider_is_last(insider, &task->stop.tree))
+		return false;
 	guard_look(task);
-	return was_last && task->was_last && task->keeper.pid != 0 &&
-	    before.state >= RECORD_STOPPING &&
-	    before.killed == task->record.killed;
+	return task->keeper.pid != 0 && task->keeper.state == 'S' &&
+	    task->record.state >= RECORD_STOPPING &&
+	    stop_trace(&task->stop) == 0 &&
+	    insider_is_last(insider, &task->stop.tree);
 }
 
 static struct proc *

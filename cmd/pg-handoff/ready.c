@@ -124,9 +124,7 @@ ready_explain(struct handoff *h, char *text, size_t size)
 {
 	static const char *const lacks[] = {
 		[READY_AUTO] =
-		    "it was not seen to accept on a socket that it was given; "
-		    "it must accept on descriptor 3, not bind its own; "
-		    "if it does, try --ready notify or delay:D",
+		    "it was not seen to accept on a socket that it was given, from descriptor 3 up; if it does, see --ready",
 		[READY_NOTIFY] = "it did not send READY=1; see --ready",
 		[READY_FD] = "it wrote no line to its descriptor; see --ready",
 		[READY_EXEC] = "the probe did not succeed; see --ready",
