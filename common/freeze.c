@@ -7,6 +7,10 @@
 #include "retry.h"
 #include "stray.h"
 
+/* How long to wait for all to stop, and for one blocked in the kernel. */
+#define FREEZE_TIME (5 * SECOND)
+#define BLOCKED_TIME SECOND
+
 /*
  * A shell that saw its job stop would take the terminal from it; and were the
  * top of the job to end with the rest stopped, the kernel would hang them up.
@@ -29,9 +33,29 @@ may_freeze(const struct member *member, const struct pidset *shell_jobs)
 	    strcmp(member->proc.name, "pg-destroy") != 0;
 }
 
-/* Returns true if some member may still be running. */
+/*
+ * A fork that is under way goes on after STOP, so a member is still only when
+ * all of its threads have stopped.  Its stat was read before its children, but
+ * its threads after, so those need one more look.
+ */
 static bool
-members_freeze(struct tree *tree)
+is_moving(struct member *member, bool await_blocked)
+{
+	const struct proc *proc = &member->proc;
+
+	if (member->error != 0 || member->still)
+		return false;
+	if (proc->threads > 1) {
+		member->still = proc_threads_stopped(proc->pid);
+		return member->still || await_blocked;
+	}
+	member->still = proc->state == 'T' || proc->state == 't';
+	return !member->still && (proc->state == 'R' || await_blocked);
+}
+
+/* Returns true if some member may yet fork. */
+static bool
+members_freeze(struct tree *tree, bool await_blocked)
 {
 	struct pidset shell_jobs = { 0 };
 	bool moving = false;
@@ -39,10 +63,10 @@ members_freeze(struct tree *tree)
 	shell_jobs_find(tree, &shell_jobs);
 	ARRAY_FOREACH(member, tree)
 		if (member->frozen)
-			moving |=
-			    member->error == 0 && member->proc.state == 'R';
+			moving |= is_moving(member, await_blocked);
 		else if (may_freeze(member, &shell_jobs)) {
 			tree_signal(tree, member, SIGSTOP);
+			member->still = false;
 			moving = true;
 		}
 	pidset_free(&shell_jobs);
@@ -50,10 +74,18 @@ members_freeze(struct tree *tree)
 }
 
 void
-freeze_tree(struct tree *tree, msec_t deadline)
+freeze_tree(struct tree *tree)
 {
-	members_freeze(tree);
-	do
+	const msec_t began = clock_now();
+
+	members_freeze(tree, true);
+	for (int look = 0;; look++) {
+		if (look > 1) /* they need a CPU to stop */
+			clock_sleep(clock_after(1));
 		RETRY(stray_trace(tree));
-	while (members_freeze(tree) && !clock_passed(deadline));
+		if (!members_freeze(tree,
+			!clock_passed(began + BLOCKED_TIME)) ||
+		    clock_passed(began + FREEZE_TIME))
+			return;
+	}
 }

@@ -8,6 +8,6 @@
 #include "tree.h"
 
 /* Whoever calls this owes each frozen member a signal. */
-void freeze_tree(struct tree *, msec_t deadline);
+void freeze_tree(struct tree *);
 
 #endif

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -116,6 +117,25 @@ proc_compare(const struct proc *a, const struct proc *b)
 	if (a->start != b->start)
 		return a->start < b->start ? -1 : 1;
 	return a->pid - b->pid;
+}
+
+bool
+proc_threads_stopped(pid_t pid)
+{
+	struct pids tasks = { 0 };
+	bool stopped = procfs_list(pid, "task", &tasks) == 0;
+
+	for (size_t i = 0; stopped && i < tasks.count; i++) {
+		char file[32], line[1024];
+		struct proc task;
+
+		snprintf(file, sizeof(file), "task/%d/stat", tasks.at[i]);
+		stopped = procfs_read(pid, file, line, sizeof(line)) > 0 &&
+		    proc_parse(line, &task) == 0 &&
+		    strchr("TtZ", task.state) != NULL;
+	}
+	free(tasks.at);
+	return stopped;
 }
 
 ticks_t

@@ -40,6 +40,8 @@ struct proc proc_self(void);
 
 int proc_compare(const struct proc *, const struct proc *); /* oldest first */
 
+bool proc_threads_stopped(pid_t);
+
 ticks_t proc_now(void);
 msec_t proc_age(const struct proc *);
 uid_t proc_user(pid_t); /* or (uid_t)-1 */

@@ -68,7 +68,7 @@ tree_fix(struct stop *stop)
 	if (has_reaper(stop))
 		stop_trace(stop);
 	else
-		freeze_tree(&stop->tree, clock_after(CHASE));
+		freeze_tree(&stop->tree);
 }
 
 /*

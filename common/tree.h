@@ -9,7 +9,8 @@ struct member {
 	struct proc proc;
 	pid_t own_group, own_session; /* if no outsider is in it; see stray.h */
 	bool spared;		      /* it is traced, but gets no signal */
-	bool frozen, killed;
+	bool frozen, still; /* it has been sent STOP; and has stopped */
+	bool killed;
 	int error; /* why the last signal failed */
 };
 
