@@ -39,7 +39,7 @@ with() {
 	echo "# $*"
 	rm -f said
 	next_runs "[ \$PG_GENERATION = 1 ] && $faulty $1; [ \$PG_GENERATION = 2 ] && $faulty $2; $faulty"
-	start_handoff -l 8080 --cooperative --ready-timeout 700ms -g 200ms sh next
+	start_handoff -l 8080 --cooperative --ready-timeout 2s -g 2s sh next
 	run "-$3" ask --swap
 	assert_output --partial "$4"
 	said=$(grep -v faults said | xargs)
@@ -79,11 +79,24 @@ with() {
 }
 
 @test "a line that straddles a timeout is not mistaken for the next" {
-	with 'sealed stutters 0.15' '' 3 'did not say sealed in time; generation 1'
+	with 'sealed stutters 0.37' '' 3 'did not say sealed in time; generation 1'
 	assert_equal "$said" '1 begin 1 drain 1 seal 1 resume'
 }
 
 @test "a first generation that never says hello is a failure, and not a wait for ever" {
 	assert_error 125 'did not say hello' pg-handoff -l 8080 --cooperative --ready-timeout 100ms sleep 300
 	assert_clean
+}
+
+@test "a server that is ready before its guard has caught up is not turned away" {
+	mkdir slow
+	cp "$BUILD/bin/pg-handoff" slow
+	# The keeper's second write to its record is the one with the command's pid.
+	cat >slow/pg-shell-guard <<-EOF
+		#!/bin/sh
+		exec strace -DDD -f -b execve -qq -o /dev/null -e inject=pwrite64:delay_enter=300ms:when=2 $BUILD/bin/pg-shell-guard "\$@"
+	EOF
+	chmod +x slow/pg-shell-guard
+	PATH=$PWD/slow:$PATH start_handoff -l 8080 --cooperative counter
+	serves 8080 1
 }

@@ -29,6 +29,8 @@ started() {
 spawn() {
 	env --default-signal "$@" <&0 3>&- 4>&- &
 	pid=$!
+	# Until it has executed, a signal would run the traps of bats.
+	while grep -qs bats-exec-test "/proc/$pid/cmdline"; do :; done
 }
 
 # Waits for a child; sets $status.

@@ -390,6 +390,18 @@ locking_step(struct handoff *h)
 		successor_start(h);
 }
 
+/* A quick server is ready before its guard has told us its pid. */
+static void
+beginning_step(struct handoff *h)
+{
+	if (!peer_answered(h, h->successor))
+		return;
+	if (generation_find_job(h->successor) || clock_passed(h->deadline))
+		attempt_commit(h);
+	else
+		h->look_at = clock_after(1);
+}
+
 /* The successor ended by itself.  If nothing else serves, we exit as it did. */
 static void
 failure_explain(struct handoff *h, const struct generation *failed)
@@ -484,8 +496,7 @@ state_step(struct handoff *h)
 		locking_step(h);
 		break;
 	case STATE_BEGINNING:
-		if (peer_answered(h, h->successor))
-			attempt_commit(h);
+		beginning_step(h);
 		break;
 	case STATE_STARTING:
 		starting_step(h);
@@ -538,9 +549,11 @@ swap_deadline(const struct handoff *h)
 	case STATE_LOCKING:
 	case STATE_STARTING:
 		return MIN(h->deadline, h->look_at);
-	case STATE_HELLO:
 	case STATE_BEGINNING:
-
+		if (h->successor->awaited == WORD_NONE)
+			return MIN(h->deadline, h->look_at);
+		/* FALLTHROUGH */
+	case STATE_HELLO:
 		return MIN(h->deadline, coop_deadline(h->successor));
 	case STATE_DRAINING:
 	case STATE_SEALING:

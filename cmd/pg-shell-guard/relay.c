@@ -90,9 +90,9 @@ relay_suspension(struct guard *guard, int signo)
 }
 
 /*
- * The front stops as the command did.  The signal is made pending before the
- * last look at the record, so that any later CONT cancels it.  STOP cannot be
- * held pending, and TSTP stands in.
+ * The front stops as the command did.  The record lags behind a shell's fg, so
+ * the last look is at the command itself.  The signal is made pending first, so
+ * that any later CONT cancels it.  STOP cannot be held; TSTP stands in.
  */
 void
 relay_follow_suspension(struct guard *guard)
@@ -100,14 +100,15 @@ relay_follow_suspension(struct guard *guard)
 	int signo = guard->record.suspended == SIGSTOP ?
 	    SIGTSTP :
 	    guard->record.suspended;
+	struct proc command;
 	sigset_t only;
 
 	if (signo == 0)
 		return;
 	signal(signo, SIG_DFL);
 	kill(guard->record.front, signo);
-	if (record_read(guard->record_fd, &guard->record) == -1 ||
-	    guard->record.suspended == 0)
+	if (proc_read(guard->record.command, &command) == -1 ||
+	    command.state != 'T')
 		kill(guard->record.front, SIGCONT);
 	sigemptyset(&only);
 	sigaddset(&only, signo);

@@ -52,9 +52,20 @@ detach(void)
 static void
 daemonize(void)
 {
-	detach();
+	int placed[2];
+	char none;
+
+	/* The caller goes on only when the daemon is there to be signalled. */
+	if (pipe(placed) == -1)
+		err(1, "pipe");
+	if (fork() > 0) {
+		close(placed[1]);
+		_exit((int)read(placed[0], &none, 1));
+	}
 	setsid();
 	detach();
+	close(placed[0]);
+	close(placed[1]);
 	hold();
 }
 
