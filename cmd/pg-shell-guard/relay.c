@@ -108,7 +108,7 @@ relay_follow_suspension(struct guard *guard)
 	signal(signo, SIG_DFL);
 	kill(guard->record.front, signo);
 	if (proc_read(guard->record.command, &command) == -1 ||
-	    command.state != 'T')
+	    (command.state != 'T' && command.state != PROC_UNKNOWN))
 		kill(guard->record.front, SIGCONT);
 	sigemptyset(&only);
 	sigaddset(&only, signo);
