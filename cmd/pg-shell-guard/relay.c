@@ -82,7 +82,8 @@ relay_to_front(const struct guard *guard, int signo)
 void
 relay_suspension(struct guard *guard, int signo)
 {
-	if (guard->record.suspended == signo)
+	/* A second stop is news too: wait(2) may never show the run between. */
+	if (signo == 0 && guard->record.suspended == 0)
 		return;
 	guard->record.suspended = signo;
 	job_publish(guard);
