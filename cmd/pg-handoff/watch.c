@@ -184,6 +184,22 @@ waits_on_listener(struct look *look, pid_t tid)
 	}
 }
 
+/* Since we read the numbers, it may have put a socket of its own at one. */
+static bool
+numbers_hold(const struct look *look, pid_t tid)
+{
+	ARRAY_FOREACH(fd, &look->listening) {
+		char file[32];
+		struct stat st;
+
+		snprintf(file, sizeof(file), "fd/%d", *fd);
+		if (procfs_stat(tid, file, &st) == -1 ||
+		    !is_listener(look, st.st_ino))
+			return false;
+	}
+	return true;
+}
+
 static bool
 process_accepts(struct look *look, pid_t pid)
 {
@@ -200,7 +216,9 @@ process_accepts(struct look *look, pid_t pid)
 	if (result == 0 && look->listening.count > 0)
 		procfs_list(pid, "task", &tasks);
 	for (size_t i = 0; result == 0 && i < tasks.count; i++)
-		result = waits_on_listener(look, tasks.at[i]) ? SEEN : 0;
+		if (waits_on_listener(look, tasks.at[i]) &&
+		    numbers_hold(look, tasks.at[i]))
+			result = SEEN;
 	free(tasks.at);
 	return result == SEEN;
 }
