@@ -1,6 +1,6 @@
 # CC, CFLAGS, CPPFLAGS, LDFLAGS, PREFIX and DESTDIR are yours to set.
 
-VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' common/version.h)
+VERSION := $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' common/base/version.h)
 PREFIX ?= /usr/local
 BUILD ?= build
 
@@ -26,7 +26,7 @@ PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time $(if $(shell comma
 
 TOOLS = $(notdir $(wildcard cmd/pg-*))
 STATIC_TOOLS = $(if $(STATIC_CC),pg-shell-guard pg-adopt)
-COMMON = $(wildcard common/*.c)
+COMMON = $(wildcard common/*/*.c)
 # musl-gcc sees neither libbsd nor the kernel's headers, nor glibc's extensions.
 COMMON_HOSTED := $(shell grep -lE '^.include <(bsd/|linux/|pthread)' $(COMMON))
 HELPERS = $(patsubst t/helpers/%.c,$(BUILD)/t/%,$(wildcard t/helpers/*.c)) $(BUILD)/t/counter
@@ -116,7 +116,7 @@ $(BUILD)/t/counter: $(BUILD)/obj/t/servers/counter.o
 
 helpers: $(HELPERS)
 
-check: all helpers ## run the tests; TESTS=t/NAME.bats picks some
+check: all helpers ## run the tests; TESTS=t/destroy picks some
 	@BUILD=$(BUILD) t/run $(TESTS)
 
 restricted: all helpers ## run the core tests as sandboxes and other users would
@@ -140,7 +140,7 @@ fuzz: $(BUILD)/fuzz/parsers ## fuzz the parsers for FUZZ_SECONDS (60)
 	@BUILD=$(BUILD) t/isolate t/fuzz/run $(FUZZ_SECONDS)
 
 soak: all helpers ## the long tests, for most of an hour; PARTS='jobs swaps' picks some
-	@BUILD=$(BUILD) t/soak $(PARTS)
+	@BUILD=$(BUILD) t/long/soak $(PARTS)
 
 demo: all helpers ## show what the tools are for
 	@BUILD=$(BUILD) t/isolate t/demo
@@ -148,7 +148,7 @@ demo: all helpers ## show what the tools are for
 bench: all helpers ## time the tools against their peers; PARTS='guard swap' picks some
 	@BUILD=$(BUILD) t/isolate t/bench/run $(PARTS)
 
-C_FILES = $(wildcard common/*.[ch] cmd/*/*.[ch] t/*/*.c)
+C_FILES = $(wildcard common/*/*.[ch] cmd/*/*.[ch] t/*/*.c)
 SH_FILES = $(shell shfmt -f .ci t cmd | grep -v '\.zsh$$')
 
 lint: ## run the formatters' checks and the linters
@@ -205,4 +205,4 @@ check-install: deb dist helpers ## install from the package, the tarball and a c
 clean: ## remove what was built
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/*/common/*.d $(BUILD)/*/cmd/*/*.d $(BUILD)/*/t/*/*.d)
+-include $(wildcard $(BUILD)/*/common/*/*.d $(BUILD)/*/cmd/*/*.d $(BUILD)/*/t/*/*.d)

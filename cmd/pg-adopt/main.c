@@ -2,13 +2,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "exec.h"
-#include "fd.h"
-#include "json.h"
-#include "msg.h"
-#include "sockets.h"
-#include "text.h"
+#include "base/array.h"
+#include "base/exec.h"
+#include "base/fd.h"
+#include "base/json.h"
+#include "base/msg.h"
+#include "base/text.h"
+#include "net/sockets.h"
 
 enum { CHECK = CLI_LONG };
 

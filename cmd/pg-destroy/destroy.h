@@ -1,8 +1,8 @@
 #ifndef DESTROY_H
 #define DESTROY_H
 
-#include "select.h"
-#include "stop.h"
+#include "job/stop.h"
+#include "select/select.h"
 
 struct options {
 	struct selector selector;

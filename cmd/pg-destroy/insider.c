@@ -2,9 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/sig.h"
 #include "destroy.h"
-#include "sig.h"
 
 int
 insider_find(struct insider *insider)

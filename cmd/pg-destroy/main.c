@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/msg.h"
 #include "destroy.h"
-#include "msg.h"
 
 enum { ALL = CLI_LONG, MISSING_OK, DRY_RUN };
 

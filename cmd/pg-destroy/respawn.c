@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "array.h"
+#include "base/array.h"
 #include "destroy.h"
 
 /* How long a new process is given to take the port. */

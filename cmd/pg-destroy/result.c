@@ -1,10 +1,10 @@
 /* What was stopped, or would be, in lines or in JSON. */
 #include <stdio.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/msg.h"
+#include "base/text.h"
 #include "destroy.h"
-#include "msg.h"
-#include "text.h"
 
 static const char *const scopes[] = {
 	[SCOPE_JOB] = "job", [SCOPE_TREE] = "tree", [SCOPE_FAILED] = "failed"

@@ -2,10 +2,10 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/msg.h"
 #include "destroy.h"
-#include "handle.h"
-#include "msg.h"
+#include "proc/handle.h"
 
 /* Descriptors to leave free; a job under way holds one. */
 enum { FD_RESERVE = 12 };

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/fd.h"
+#include "base/sig.h"
 #include "destroy.h"
-#include "fd.h"
-#include "handle.h"
-#include "sig.h"
+#include "proc/handle.h"
 
 /* A guard that has not reacted in this time is wedged. */
 #define REACTION (2 * SECOND)

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "fd.h"
+#include "base/fd.h"
+#include "base/msg.h"
+#include "base/text.h"
 #include "handoff.h"
-#include "msg.h"
-#include "text.h"
 
 static void
 patience_set(int fd, int option, msec_t duration)

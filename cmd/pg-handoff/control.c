@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/msg.h"
 #include "handoff.h"
-#include "msg.h"
 
 #define PAUSE_FIRST ((msec_t)5)
 

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/parse.h"
 #include "handoff.h"
-#include "parse.h"
 
 #define LIVENESS (10 * SECOND)
 

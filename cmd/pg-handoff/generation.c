@@ -8,13 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "fd.h"
-#include "handle.h"
+#include "base/array.h"
+#include "base/fd.h"
+#include "base/sig.h"
 #include "handoff.h"
-#include "procfs.h"
-#include "sig.h"
-#include "target.h"
+#include "proc/handle.h"
+#include "proc/procfs.h"
+#include "select/target.h"
 
 /* Past its grace period by this much, a guard is wedged. */
 #define WEDGED (2 * SECOND)

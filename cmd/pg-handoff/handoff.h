@@ -9,8 +9,8 @@
 #include <limits.h>
 #include <poll.h>
 
-#include "jobs.h"
-#include "sockets.h"
+#include "job/jobs.h"
+#include "net/sockets.h"
 
 enum { REQUEST_MAX = 4096, CLIENTS_MAX = 64, REASON_SIZE = 1024 };
 

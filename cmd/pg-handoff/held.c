@@ -1,6 +1,6 @@
 /* A server's shutdown(2) or unlink(2) acts on the sockets that we hold. */
+#include "base/msg.h"
 #include "handoff.h"
-#include "msg.h"
 
 static bool
 is_tcp(const struct slot *slot)

@@ -6,9 +6,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/msg.h"
 #include "handoff.h"
-#include "msg.h"
 
 /* The signals, and two descriptors each of the incumbent and the successor. */
 enum { OWN_FDS = 5 };

@@ -1,7 +1,7 @@
 /* pg-handoff: replace a running server, or roll back. */
+#include "base/msg.h"
+#include "base/sig.h"
 #include "handoff.h"
-#include "msg.h"
-#include "sig.h"
 
 static int
 sockets_hold(struct handoff *h)

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "fd.h"
+#include "base/fd.h"
+#include "base/msg.h"
 #include "handoff.h"
-#include "msg.h"
 
 /* Bound to no name, a socket is given an abstract one that is free. */
 int

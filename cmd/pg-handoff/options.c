@@ -4,9 +4,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/parse.h"
 #include "handoff.h"
-#include "parse.h"
 
 enum {
 	READY = CLI_LONG,

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/msg.h"
+#include "base/retry.h"
 #include "handoff.h"
-#include "msg.h"
-#include "retry.h"
 
 int
 pidlock_create(struct handoff *h)

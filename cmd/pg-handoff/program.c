@@ -11,11 +11,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "exec.h"
-#include "fd.h"
+#include "base/array.h"
+#include "base/exec.h"
+#include "base/fd.h"
+#include "base/msg.h"
 #include "handoff.h"
-#include "msg.h"
 
 static bool
 path_join(char path[PATH_MAX], const char *directory, const char *file)

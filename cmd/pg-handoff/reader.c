@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "fd.h"
+#include "base/fd.h"
 #include "handoff.h"
 
 void

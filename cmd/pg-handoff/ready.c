@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "handoff.h"
-#include "text.h"
 
 #define LOOK_PAUSE_MAX ((msec_t)20)
 #define PROBE_PAUSE ((msec_t)50)

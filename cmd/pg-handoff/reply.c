@@ -9,10 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/json.h"
+#include "base/text.h"
 #include "handoff.h"
-#include "json.h"
-#include "text.h"
 
 struct reply {
 	struct json json;

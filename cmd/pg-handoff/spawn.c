@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "exec.h"
-#include "fd.h"
+#include "base/exec.h"
+#include "base/fd.h"
+#include "base/msg.h"
 #include "handoff.h"
-#include "msg.h"
 
 static noreturn void
 child_fail(const char *action)

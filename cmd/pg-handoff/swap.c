@@ -16,10 +16,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/msg.h"
+#include "base/text.h"
 #include "handoff.h"
-#include "msg.h"
-#include "stop.h"
-#include "text.h"
+#include "job/stop.h"
 
 #define BACKOFF_FIRST ((msec_t)100)
 #define BACKOFF_MOST (10 * SECOND)

@@ -10,11 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "fd.h"
-#include "handle.h"
+#include "base/array.h"
+#include "base/fd.h"
 #include "handoff.h"
-#include "procfs.h"
+#include "proc/handle.h"
+#include "proc/procfs.h"
 
 enum { SEEN = 1, POLLED_MAX = 65536 };
 

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
 #include "guard.h"
 
 #define STALL ((msec_t)20)

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "exec.h"
+#include "base/array.h"
+#include "base/exec.h"
 #include "guard.h"
 
 size_t

@@ -7,12 +7,12 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "cli.h"
-#include "fd.h"
+#include "base/array.h"
+#include "base/cli.h"
+#include "base/fd.h"
+#include "base/msg.h"
+#include "base/sig.h"
 #include "guard.h"
-#include "msg.h"
-#include "sig.h"
 
 /* All that can fail is done here, while there is nothing to clean up. */
 void

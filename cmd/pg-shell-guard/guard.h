@@ -11,8 +11,8 @@
 #include <signal.h>
 #include <stdnoreturn.h>
 
-#include "record.h"
-#include "stop.h"
+#include "job/record.h"
+#include "job/stop.h"
 
 enum { OWNER_PARENT = -1, OWNER_NONE = 0 };
 

@@ -5,10 +5,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/msg.h"
 #include "guard.h"
-#include "handle.h"
-#include "msg.h"
+#include "proc/handle.h"
 
 /* How often to ask whether a leftover still drains a pipe. */
 #define DRAIN_POLL ((msec_t)100)

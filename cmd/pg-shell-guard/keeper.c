@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "cli.h"
-#include "fd.h"
+#include "base/array.h"
+#include "base/cli.h"
+#include "base/fd.h"
+#include "base/msg.h"
 #include "guard.h"
-#include "msg.h"
 
 /* Whoever kills by the command's name or text is to miss the keeper. */
 static int

@@ -2,12 +2,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "cli.h"
-#include "fd.h"
+#include "base/array.h"
+#include "base/cli.h"
+#include "base/fd.h"
+#include "base/msg.h"
+#include "base/sig.h"
 #include "guard.h"
-#include "msg.h"
-#include "sig.h"
 
 bool
 launch_on_terminal(void)

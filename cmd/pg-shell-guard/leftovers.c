@@ -5,10 +5,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/msg.h"
 #include "guard.h"
-#include "msg.h"
-#include "procfs.h"
+#include "proc/procfs.h"
 
 /* Its stdin is a pipe with no writer left, and not the one we were given. */
 static bool

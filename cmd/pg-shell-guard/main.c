@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli.h"
-#include "exec.h"
+#include "base/cli.h"
+#include "base/exec.h"
+#include "base/msg.h"
+#include "base/sig.h"
 #include "guard.h"
-#include "msg.h"
-#include "sig.h"
 
 /* It begins with a letter, so that it never reads as a pid. */
 static void

@@ -6,9 +6,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "base/cli.h"
+#include "base/parse.h"
 #include "guard.h"
-#include "parse.h"
 
 enum {
 	OWNER_ENV = CLI_LONG,

@@ -1,7 +1,7 @@
 /* How the job ended: the exit status and the last words. */
-#include "cli.h"
+#include "base/cli.h"
+#include "base/msg.h"
 #include "guard.h"
-#include "msg.h"
 
 static int
 exited(enum exit_status code)

@@ -5,11 +5,11 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "cli.h"
-#include "fd.h"
+#include "base/cli.h"
+#include "base/fd.h"
+#include "base/msg.h"
 #include "guard.h"
-#include "handle.h"
-#include "msg.h"
+#include "proc/handle.h"
 
 static bool
 has_ended(int fd, short events)

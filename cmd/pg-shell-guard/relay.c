@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/sig.h"
 #include "guard.h"
-#include "sig.h"
 
 static void
 resend(pid_t pid, int signo, int code, union sigval value)

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "base/cli.h"
+#include "base/msg.h"
 #include "guard.h"
-#include "msg.h"
 
 /* Opened afresh, /dev/stdout would cut short the file that it leads to. */
 static int

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "array.h"
+#include "base/array.h"
 #include "status.h"
 
 static char *

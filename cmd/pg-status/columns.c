@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "status.h"
-#include "text.h"
 
 const struct column_info column_infos[COLUMNS] = {
 	[COLUMN_ID] = { "ID", 0 },

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "array.h"
-#include "json.h"
+#include "base/array.h"
+#include "base/json.h"
 #include "status.h"
 
 static void

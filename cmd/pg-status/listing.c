@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
 #include "status.h"
 
 /* Which job each member is in, sorted by pid and then innermost first. */

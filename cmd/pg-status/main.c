@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "msg.h"
+#include "base/array.h"
+#include "base/msg.h"
 #include "status.h"
 
 enum { WAIT = CLI_LONG };

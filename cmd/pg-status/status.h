@@ -1,9 +1,9 @@
 #ifndef STATUS_H
 #define STATUS_H
 
-#include "listener.h"
-#include "select.h"
-#include "survey.h"
+#include "proc/listener.h"
+#include "proc/survey.h"
+#include "select/select.h"
 
 enum column {
 	COLUMN_ID,

@@ -1,7 +1,7 @@
 /* The figures of a whole target, for the table and for JSON alike. */
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
 #include "status.h"
 
 int64_t

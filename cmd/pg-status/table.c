@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
+#include "base/array.h"
 #include "status.h"
 
 /* Lines nest no deeper, or a chain would print the square of its length. */

@@ -1,9 +1,9 @@
 /* --wait.  The kernel tells nobody of a new listener, so this has to look. */
 #include <sys/param.h>
 
-#include "array.h"
+#include "base/array.h"
+#include "base/text.h"
 #include "status.h"
-#include "text.h"
 
 #define PAUSE_MAX ((msec_t)20)
 

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "../../cmd/pg-handoff/handoff.h"
-#include "listener.h"
-#include "parse.h"
-#include "pidfile.h"
-#include "sig.h"
-#include "text.h"
+#include "base/parse.h"
+#include "base/sig.h"
+#include "base/text.h"
+#include "proc/listener.h"
+#include "select/pidfile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

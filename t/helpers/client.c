@@ -18,9 +18,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "address.h"
-#include "clock.h"
-#include "fd.h"
+#include "base/address.h"
+#include "base/clock.h"
+#include "base/fd.h"
 
 enum { CLIENTS = 3, DEADLINE = 20, ANSWER_SIZE = 4096 };
 

@@ -13,8 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "clock.h"
+#include "base/array.h"
+#include "base/clock.h"
 
 static const char *argument = "";
 static msec_t end;

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "sig.h"
+#include "base/sig.h"
 
 int
 main(int argc, char *argv[])

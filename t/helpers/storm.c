@@ -17,9 +17,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array.h"
-#include "clock.h"
-#include "proc.h"
+#include "base/array.h"
+#include "base/clock.h"
+#include "proc/proc.h"
 
 #define PATIENCE (30 * SECOND)
 

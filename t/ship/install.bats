@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # Each way to install, tried outside the checkout.  Run by "make check-install".
 
-load ../lib
-load ../handoff
+load ../lib/common
+load ../lib/handoff
 
 # A guarded job, a status, a destroy and a swap, with the tools in this directory.
 works_from() {

@@ -1,0 +1,225 @@
+#include <sys/wait.h>
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/retry.h"
+#include "base/text.h"
+#include "job/tree.h"
+#include "proc/handle.h"
+
+enum { NAMED_MAX = 5, REAPER_PASSES = 3 };
+
+struct walk {
+	struct tree *tree;
+	struct snapshot *snapshot;
+	struct pidset seen;
+	struct pids children;
+	ticks_t began;
+	pid_t self;
+	bool met_self;
+};
+
+int
+tree_add(struct tree *tree, const struct proc *proc)
+{
+	return ARRAY_PUSH(tree, (struct member){ .proc = *proc });
+}
+
+void
+tree_free(struct tree *tree)
+{
+	free(tree->at);
+	*tree = (struct tree){ 0 };
+}
+
+void
+tree_prune(struct tree *tree)
+{
+	size_t kept = 0;
+
+	ARRAY_FOREACH(member, tree)
+		if (proc_refresh(&member->proc) == 0)
+			tree->at[kept++] = *member;
+	tree->count = kept;
+}
+
+struct member *
+tree_find(const struct tree *tree, pid_t pid)
+{
+	ARRAY_FOREACH(member, tree)
+		if (member->proc.pid == pid)
+			return member;
+	return NULL;
+}
+
+int
+tree_index(const struct tree *tree, struct pidset *set)
+{
+	ARRAY_FOREACH(member, tree)
+		if (pidset_add(set, member->proc.pid) == -1)
+			return -1;
+	return 0;
+}
+
+/*
+ * Either pid could be recycled while we read.  So the parent is checked after
+ * its list, and a child that names another parent must be older than the list.
+ */
+static int
+children_add(struct walk *walk, struct proc parent)
+{
+	walk->children.count = 0;
+	if (snapshot_children(walk->snapshot, &parent, &walk->children) == -1)
+		return -1;
+	if (walk->children.count == 0 || proc_refresh(&parent) == -1)
+		return 0;
+
+	ARRAY_FOREACH(pid, &walk->children) {
+		struct proc child;
+
+		walk->met_self |= *pid == walk->self;
+		if (pidset_has(&walk->seen, *pid) ||
+		    proc_read(*pid, &child) == -1)
+			continue;
+		if (child.state == PROC_UNKNOWN)
+			child.ppid = parent.pid;
+		if (child.ppid != parent.pid && child.start > walk->began)
+			continue;
+		if (pidset_add(&walk->seen, *pid) == -1 ||
+		    tree_add(walk->tree, &child) == -1)
+			return -1;
+	}
+	return 0;
+}
+
+/* We are no member, but a shell that has become us by exec left us children. */
+static int
+member_grow(struct walk *walk, struct proc parent)
+{
+	struct proc self;
+
+	walk->met_self = false;
+	if (children_add(walk, parent) == -1)
+		return -1;
+	return walk->met_self && proc_read(walk->self, &self) == 0 ?
+	    children_add(walk, self) :
+	    0;
+}
+
+static int
+walk_run(struct walk *walk)
+{
+	struct tree *tree = walk->tree;
+	size_t next = 0;
+
+	if (tree_index(tree, &walk->seen) == -1 ||
+	    pidset_add(&walk->seen, walk->self) == -1 ||
+	    (tree->strangers != NULL &&
+		tree_index(tree->strangers, &walk->seen) == -1))
+		return -1;
+
+	/* Orphans move up to the reaper behind our back, so return to it. */
+	for (int pass = 0; pass < REAPER_PASSES; pass++) {
+		if (tree->reaper.pid != 0 &&
+		    member_grow(walk, tree->reaper) == -1)
+			return -1;
+		if (next == tree->count)
+			break;
+		for (; next < tree->count; next++)
+			if (member_grow(walk, tree->at[next].proc) == -1)
+				return -1;
+	}
+	return 0;
+}
+
+int
+tree_grow(struct tree *tree, struct snapshot *snapshot)
+{
+	struct walk walk = { .tree = tree,
+		.snapshot = snapshot,
+		.began = proc_now(),
+		.self = getpid() };
+	int result = walk_run(&walk);
+
+	pidset_free(&walk.seen);
+	free(walk.children.at);
+	return result;
+}
+
+int
+tree_trace(struct tree *tree)
+{
+	struct snapshot snapshot = { 0 };
+
+	tree_prune(tree);
+
+	int result = tree_grow(tree, &snapshot);
+
+	snapshot_free(&snapshot);
+	return result;
+}
+
+/* Such a pid is not recycled before we reap it, so it needs no handle. */
+static bool
+is_our_child(pid_t pid)
+{
+	siginfo_t info;
+
+	return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) ==
+	    0;
+}
+
+void
+tree_signal(const struct tree *tree, struct member *member, int signo)
+{
+	struct handle handle = { member->proc.pid, -1 };
+	const bool child =
+	    tree->reaper.pid == getpid() && is_our_child(member->proc.pid);
+
+	member->error = 0;
+	member->frozen = signo == SIGSTOP;
+	if (!child && RETRY(handle_open(&handle, &member->proc)) == -1) {
+		member->error = errno;
+		return;
+	}
+	if (signo != 0 && handle_signal(&handle, signo) == -1)
+		member->error = errno;
+	if (signo != SIGKILL && signo != SIGSTOP)
+		handle_signal(&handle, SIGCONT);
+	handle_close(&handle);
+}
+
+const char *
+tree_describe(const struct tree *tree, tree_reason *reason, char *text,
+    size_t size)
+{
+	text[0] = '\0';
+	for (size_t i = 0; i < tree->count && i < NAMED_MAX; i++)
+		text_append(text, size, "%s%s (%d%s%s)", i > 0 ? ", " : "",
+		    tree->at[i].proc.name, tree->at[i].proc.pid,
+		    reason ? ": " : "", reason ? reason(&tree->at[i]) : "");
+	if (tree->count > NAMED_MAX)
+		text_append(text, size, " and %zu more",
+		    tree->count - NAMED_MAX);
+	return text;
+}
+
+void
+tree_json(const struct tree *tree, tree_reason *reason, struct json *json,
+    const char *key)
+{
+	json_open(json, key, '[');
+	ARRAY_FOREACH(member, tree) {
+		json_open(json, NULL, '{');
+		json_number(json, "pid", member->proc.pid);
+		json_string(json, "name", member->proc.name);
+		if (reason != NULL)
+			json_string(json, "reason", reason(member));
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}

@@ -1,0 +1,54 @@
+/* A set of live processes that follows forks and outlasts parents. */
+#ifndef TREE_H
+#define TREE_H
+
+#include "base/json.h"
+#include "proc/snapshot.h"
+
+struct member {
+	struct proc proc;
+	pid_t own_group, own_session; /* if no outsider is in it; see stray.h */
+	bool spared;		      /* it is traced, but gets no signal */
+	bool frozen, still; /* it has been sent STOP; and has stopped */
+	bool killed;
+	int error; /* why the last signal failed */
+};
+
+/* Zeroed, it is empty.  A process is found, and so stands, after its parent. */
+struct tree {
+	struct member *at;
+	size_t count;
+	struct proc reaper; /* if set, what is below it belongs; it does not */
+	const struct tree
+	    *strangers; /* if set, never members, nor what they fork */
+	msec_t traced;	/* when strays were last looked for */
+};
+
+int tree_add(struct tree *, const struct proc *);
+void tree_free(struct tree *);
+
+/* Drops the members that have ended. */
+void tree_prune(struct tree *);
+
+/* Adds every descendant but this process.  After -1, some may be missing. */
+int tree_grow(struct tree *, struct snapshot *);
+
+/* Prunes, and grows from the process table as it is now. */
+int tree_trace(struct tree *);
+
+/* Sends a signal, or with 0 none, and CONT unless that would undo it. */
+void tree_signal(const struct tree *, struct member *, int signo);
+
+struct member *tree_find(const struct tree *, pid_t);
+int tree_index(const struct tree *, struct pidset *);
+
+/* Says why a member is listed.  May be NULL. */
+typedef const char *tree_reason(const struct member *);
+
+/* "sleep (12), node (14) and 3 more" */
+const char *tree_describe(const struct tree *, tree_reason *, char *text,
+    size_t size);
+void tree_json(const struct tree *, tree_reason *, struct json *,
+    const char *key);
+
+#endif

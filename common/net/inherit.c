@@ -1,0 +1,138 @@
+/* Sockets that exist: ours by sd_listen_fds(3), or another process's. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/fd.h"
+#include "base/parse.h"
+#include "net/sockets.h"
+#include "proc/handle.h"
+#include "proc/procfs.h"
+
+static int
+slots_add(struct sockets *sockets, int count, const char *names)
+{
+	for (int i = 0; i < count; i++) {
+		struct slot slot = { .fd = SOCKETS_FIRST + i,
+			.name = SLOT_UNNAMED };
+		const size_t length = strcspn(names, ":");
+
+		if (length > SLOT_NAME_MAX)
+			return sockets_fail(sockets,
+			    "LISTEN_FDNAMES has a name of over %d bytes",
+			    SLOT_NAME_MAX);
+		if (length > 0)
+			snprintf(slot.name, sizeof(slot.name), "%.*s",
+			    (int)length, names);
+		names += length + (names[length] == ':');
+		slot_check(&slot);
+		if (ARRAY_PUSH(&sockets->slots, slot) == -1)
+			return sockets_fail(sockets,
+			    "cannot take the inherited sockets: %m");
+	}
+	return 0;
+}
+
+int
+sockets_inherit(struct sockets *sockets)
+{
+	const char *fds = getenv("LISTEN_FDS"), *pid = getenv("LISTEN_PID"),
+		   *names = getenv("LISTEN_FDNAMES");
+	long long count, owner = getpid(), named = 1;
+
+	if (fds == NULL)
+		return 0;
+	if (pid != NULL && parse_number(pid, 1, PID_LAST, &owner) == -1)
+		return sockets_fail(sockets,
+		    "LISTEN_PID is '%.40s', which is no pid", pid);
+	if (owner != getpid()) {
+		sockets->foreign = (pid_t)owner;
+		return 0;
+	}
+	if (parse_number(fds, 0, SOCKETS_MAX, &count) == -1)
+		return sockets_fail(sockets,
+		    "LISTEN_FDS is '%.40s', not a number from 0 to %d", fds,
+		    SOCKETS_MAX);
+	for (const char *colon = names;
+	     colon != NULL && (colon = strchr(colon, ':')) != NULL; colon++)
+		named++;
+	if (names != NULL && count > 0 && named != count)
+		return sockets_fail(sockets,
+		    "LISTEN_FDNAMES has too %s names: %lld, and LISTEN_FDS is %lld",
+		    named < count ? "few" : "many", named, count);
+	return slots_add(sockets, (int)count, names ?: "");
+}
+
+struct taking {
+	struct slots *slots;
+	int pidfd;
+};
+
+static bool
+is_held(const struct slots *slots, int fd)
+{
+	struct stat st, other;
+
+	if (fstat(fd, &st) == -1)
+		return false;
+	ARRAY_FOREACH(slot, slots)
+		if (fstat(slot->fd, &other) == 0 && other.st_dev == st.st_dev &&
+		    other.st_ino == st.st_ino)
+			return true;
+	return false;
+}
+
+/* A bound Unix datagram socket is as often a client's as a server's. */
+static int
+socket_take(const struct procfs_fd *each, void *context)
+{
+	const struct taking *taking = context;
+	struct slot slot = { .name = SLOT_UNNAMED, .origin = ORIGIN_TAKEN };
+
+	if (procfs_socket(each) == 0)
+		return 0;
+	if ((slot.fd = handle_borrow(taking->pidfd, each->fd)) == -1)
+		return errno == EBADF ? 0 : -1;
+	slot_check(&slot);
+	if (slot.problem != NULL || is_held(taking->slots, slot.fd) ||
+	    (slot.address.type == SOCK_DGRAM &&
+		address_port(&slot.address) == 0)) {
+		close(slot.fd);
+		return 0;
+	}
+	errno = EMFILE;
+	return taking->slots->count < SOCKETS_MAX ?
+	    ARRAY_PUSH(taking->slots, slot) :
+	    -1;
+}
+
+int
+sockets_take(struct sockets *sockets, pid_t from)
+{
+	const char *problem = procfs_problem();
+
+	if (problem != NULL)
+		return sockets_fail(sockets, "%s", problem);
+
+	struct taking taking = { &sockets->slots, handle_pin(from) };
+	const size_t before = sockets->slots.count;
+	int result = taking.pidfd == -1 ?
+	    -1 :
+	    procfs_each_fd(from, socket_take, &taking);
+
+	fd_close(taking.pidfd);
+	if (result == -1)
+		return sockets_fail(sockets,
+		    "cannot take the sockets of process %d: %m%s", from,
+		    errno == EPERM || errno == EACCES ?
+			"; --from needs the right to trace it" :
+			"");
+	if (before == 0 && sockets->slots.count == 0)
+		return sockets_fail(sockets,
+		    "process %d listens on nothing; pg-status %d shows which of its children do",
+		    from, from);
+	return 0;
+}

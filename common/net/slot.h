@@ -1,0 +1,37 @@
+/* One listening socket: its check, its binding and its release. */
+#ifndef SLOT_H
+#define SLOT_H
+
+#include <sys/stat.h>
+
+#include "base/address.h"
+
+/* As sd_listen_fds(3) has them. */
+#define SLOT_UNNAMED "unknown"
+enum { SLOT_NAME_MAX = 255 };
+
+enum origin { ORIGIN_INHERITED, ORIGIN_TAKEN, ORIGIN_BOUND };
+
+struct slot {
+	int fd;
+	char name[SLOT_NAME_MAX + 1];
+	const char *problem; /* NULL if it passes */
+	enum origin origin;
+	struct address address;
+	dev_t path_device; /* of its file, if it has one that we can see */
+	ino_t path_inode;
+};
+
+/* Sets the address and the problem, and changes nothing about the socket. */
+void slot_check(struct slot *);
+
+/* Binds the slot's address.  On failure, the problem says why. */
+int slot_bind(struct slot *, mode_t mode, int backlog);
+
+/* Is that file still in its place? */
+bool slot_has_path(const struct slot *);
+
+/* Removes the file, if we bound it, and closes the socket. */
+void slot_release(struct slot *);
+
+#endif

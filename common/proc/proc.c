@@ -1,0 +1,174 @@
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/retry.h"
+#include "proc/proc.h"
+#include "proc/procfs.h"
+
+/* Numbered as in proc(5). */
+enum field {
+	PPID = 4,
+	PGRP = 5,
+	SESSION = 6,
+	TTY_NR = 7,
+	FLAGS = 9,
+	NUM_THREADS = 20,
+	STARTTIME = 22,
+	RSS = 24,
+	EXIT_SIGNAL = 38,
+};
+
+enum { PF_KTHREAD = 0x00200000 };
+
+/* The name may hold anything, so only the last bracket ends it. */
+int
+proc_parse(const char *line, struct proc *proc)
+{
+	const char *open = strchr(line, '('), *close = strrchr(line, ')');
+	long long field[EXIT_SIGNAL + 1];
+
+	if (open == NULL || close == NULL || close < open || close[1] != ' ' ||
+	    close[2] == '\0')
+		return -1;
+
+	const char *next = close + 3;
+
+	for (int i = PPID; i <= EXIT_SIGNAL; i++) {
+		if (next == NULL || *next++ != ' ')
+			return -1;
+		field[i] =
+		    i <= RSS || i == EXIT_SIGNAL ? strtoll(next, NULL, 10) : 0;
+		next = strchr(next, ' ');
+	}
+	*proc = (struct proc){
+		.pid = (pid_t)strtol(line, NULL, 10),
+		.ppid = (pid_t)field[PPID],
+		.pgid = (pid_t)field[PGRP],
+		.sid = (pid_t)field[SESSION],
+		.start = field[STARTTIME],
+		.pages = field[RSS],
+		.threads = (int)field[NUM_THREADS],
+		.state = close[2],
+		.terminal = field[TTY_NR] != 0,
+		.kernel = (field[FLAGS] & PF_KTHREAD) != 0,
+		.thread = field[EXIT_SIGNAL] == -1,
+	};
+	for (size_t i = 0; ++open < close && i < sizeof(proc->name) - 1; i++)
+		proc->name[i] = *open;
+	return 0;
+}
+
+int
+proc_read(pid_t pid, struct proc *proc)
+{
+	char line[1024];
+
+	if (procfs_read(pid, "stat", line, sizeof(line)) > 0 &&
+	    proc_parse(line, proc) == 0) {
+		bool ended = proc->state == 'Z' || proc->state == 'X';
+
+		errno = ESRCH;
+		return proc->thread || (ended && proc->threads <= 1) ? -1 : 0;
+	}
+	/* Under hidepid, a missing file is no proof.  This call sees all. */
+	*proc = (struct proc){ .pid = pid,
+		.start = proc_now(),
+		.state = PROC_UNKNOWN,
+		.name = "?" };
+	proc->pgid = getpgid(pid);
+	return proc->pgid == -1 && errno == ESRCH ? -1 : 0;
+}
+
+int
+proc_refresh(struct proc *proc)
+{
+	struct proc now;
+
+	if (proc_read(proc->pid, &now) == -1)
+		return -1;
+	if (now.state == PROC_UNKNOWN) {
+		proc->state = PROC_UNKNOWN;
+		return 0;
+	}
+	if (now.start > proc->start) {
+		errno = ESRCH;
+		return -1;
+	}
+	*proc = now;
+	return 0;
+}
+
+struct proc
+proc_self(void)
+{
+	return (struct proc){
+		.pid = getpid(), .start = INT64_MAX, .threads = 1
+	};
+}
+
+int
+proc_compare(const struct proc *a, const struct proc *b)
+{
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return a->pid - b->pid;
+}
+
+bool
+proc_threads_stopped(pid_t pid)
+{
+	struct pids tasks = { 0 };
+	bool stopped = procfs_list(pid, "task", &tasks) == 0;
+
+	for (size_t i = 0; stopped && i < tasks.count; i++) {
+		char file[32], line[1024];
+		struct proc task;
+
+		snprintf(file, sizeof(file), "task/%d/stat", tasks.at[i]);
+		stopped = procfs_read(pid, file, line, sizeof(line)) > 0 &&
+		    proc_parse(line, &task) == 0 &&
+		    strchr("TtZ", task.state) != NULL;
+	}
+	free(tasks.at);
+	return stopped;
+}
+
+ticks_t
+proc_now(void)
+{
+	struct timespec now = { 0 };
+	ticks_t rate = sysconf(_SC_CLK_TCK);
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return now.tv_sec * rate + now.tv_nsec * rate / 1000000000;
+}
+
+msec_t
+proc_age(const struct proc *proc)
+{
+	return (proc_now() - proc->start) * SECOND / sysconf(_SC_CLK_TCK);
+}
+
+uid_t
+proc_user(pid_t pid)
+{
+	struct stat st;
+
+	return RETRY(procfs_stat(pid, "", &st)) == 0 ? st.st_uid : (uid_t)-1;
+}
+
+pid_t
+proc_inner_pid(pid_t pid)
+{
+	size_t length;
+	char *status = procfs_slurp(pid, "status", &length);
+	const pid_t inner = status != NULL ? procfs_inner_pid(status) : -1;
+
+	free(status);
+	return inner;
+}

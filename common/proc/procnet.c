@@ -1,0 +1,92 @@
+/* The listeners in any network namespace, from the tables in /proc/PID/net. */
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/text.h"
+#include "proc/listener.h"
+#include "proc/procfs.h"
+
+enum { UNIX_LISTENING = 0x10000 };
+
+/* Each 32 bits of the address are printed as the host reads them. */
+static bool
+inet_parse(const struct socket_table *table, const char *line,
+    struct listener *listener)
+{
+	char hex[33] = "";
+	uint32_t words[4] = { 0 };
+	unsigned long long inode;
+	unsigned port, state;
+
+	if (sscanf(line,
+		" %*u: %32[0-9A-F]:%4x %*s %2x %*s %*s %*s %*s %*s %llu", hex,
+		&port, &state, &inode) != 4 ||
+	    state != (table->protocol == PROTOCOL_TCP ? TCP_LISTEN : TCP_CLOSE))
+		return false;
+	sscanf(hex, "%8x%8x%8x%8x", &words[0], &words[1], &words[2], &words[3]);
+	inet_ntop(table->family, words, listener->address,
+	    sizeof(listener->address));
+	listener->port = (int)port;
+	listener->inode = inode;
+	return true;
+}
+
+/* A newline in a path is printed raw: a line that is no row continues one. */
+static bool
+unix_parse(const char *line, struct listener *listener, struct listener **last)
+{
+	unsigned long long inode;
+	unsigned flags;
+	int end;
+
+	if (sscanf(line, "%*[^: ]: %*8x %*8x %8x %*4x %*2x %llu%n", &flags,
+		&inode, &end) != 2) {
+		if (*last != NULL)
+			text_append((*last)->address, sizeof((*last)->address),
+			    "\n%s", line);
+		return false;
+	}
+	*last = NULL;
+	listener->inode = inode;
+	text_append(listener->address, sizeof(listener->address), "%s",
+	    line + end + (line[end] == ' '));
+	return (flags & UNIX_LISTENING) != 0;
+}
+
+int
+procnet_parse(const struct socket_table *table, char *text,
+    struct listeners *listeners)
+{
+	struct listener *last = NULL;
+
+	for (char *line;
+	     (line = strsep(&text, "\n")) != NULL && text != NULL;) {
+		struct listener listener = { .protocol = table->protocol };
+
+		if (table->protocol == PROTOCOL_UNIX ?
+			!unix_parse(line, &listener, &last) :
+			!inet_parse(table, line, &listener))
+			continue;
+		if (ARRAY_PUSH(listeners, listener) == -1)
+			return -1;
+		last = &listeners->at[listeners->count - 1];
+	}
+	return 0;
+}
+
+int
+procnet_read(const struct socket_table *table, pid_t pid,
+    struct listeners *listeners)
+{
+	size_t length;
+	char *text = procfs_slurp(pid, table->file, &length);
+	int result = text == NULL ? -1 : procnet_parse(table, text, listeners);
+
+	free(text);
+	return result;
+}

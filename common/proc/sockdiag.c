@@ -1,0 +1,117 @@
+/* The listeners in our own network namespace, from sock_diag(7). */
+#include <sys/param.h>
+#include <sys/socket.h>
+
+#include <arpa/inet.h>
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
+#include <netinet/tcp.h>
+
+#include <stdalign.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/fd.h"
+#include "proc/listener.h"
+
+static int
+request_send(int fd, const struct socket_table *table)
+{
+	const bool udp = table->protocol == PROTOCOL_UDP;
+	struct {
+		struct nlmsghdr header;
+		union {
+			struct inet_diag_req_v2 inet;
+			struct unix_diag_req local;
+		};
+	} request = { .header = { sizeof(request), SOCK_DIAG_BY_FAMILY,
+			  NLM_F_REQUEST | NLM_F_DUMP, 0, 0 } };
+
+	if (table->protocol == PROTOCOL_UNIX)
+		request.local = (struct unix_diag_req){ .sdiag_family = AF_UNIX,
+			.udiag_states = 1 << TCP_LISTEN,
+			.udiag_show = UDIAG_SHOW_NAME };
+	else
+		request.inet = (struct inet_diag_req_v2){
+			.sdiag_family = (__u8)table->family,
+			.sdiag_protocol = udp ? IPPROTO_UDP : IPPROTO_TCP,
+			.idiag_states = 1 << (udp ? TCP_CLOSE : TCP_LISTEN)
+		};
+	return send(fd, &request, sizeof(request), 0) == -1 ? -1 : 0;
+}
+
+static void
+inet_decode(struct nlmsghdr *header, struct listener *listener)
+{
+	const struct inet_diag_msg *msg = NLMSG_DATA(header);
+
+	listener->inode = msg->idiag_inode;
+	listener->port = ntohs(msg->id.idiag_sport);
+	inet_ntop(msg->idiag_family, msg->id.idiag_src, listener->address,
+	    sizeof(listener->address));
+}
+
+/* The NULs of an abstract name are shown as @, as /proc/net/unix has them. */
+static void
+unix_decode(struct nlmsghdr *header, struct listener *listener)
+{
+	struct unix_diag_msg *msg = NLMSG_DATA(header);
+	int left = (int)NLMSG_PAYLOAD(header, sizeof(*msg));
+
+	listener->inode = msg->udiag_ino;
+	for (struct rtattr *attr = (struct rtattr *)(msg + 1);
+	     RTA_OK(attr, left); attr = RTA_NEXT(attr, left)) {
+		const char *name = RTA_DATA(attr);
+		size_t length =
+		    MIN(RTA_PAYLOAD(attr), sizeof(listener->address) - 1);
+
+		if (attr->rta_type != UNIX_DIAG_NAME || length == 0)
+			continue;
+		memcpy(listener->address, name, length);
+		for (size_t i = 0; name[0] == '\0' && i < length; i++)
+			if (name[i] == '\0')
+				listener->address[i] = '@';
+	}
+}
+
+static int
+replies_read(int fd, const struct socket_table *table,
+    struct listeners *listeners)
+{
+	alignas(struct nlmsghdr) char buf[32768];
+	ssize_t left;
+
+	while ((left = recv(fd, buf, sizeof(buf), 0)) > 0)
+		for (struct nlmsghdr *header = (struct nlmsghdr *)buf;
+		     NLMSG_OK(header, left);
+		     header = NLMSG_NEXT(header, left)) {
+			struct listener listener = { .protocol =
+							 table->protocol };
+
+			/* A kernel that lacks this table says so in either. */
+			if (header->nlmsg_type == NLMSG_DONE ||
+			    header->nlmsg_type == NLMSG_ERROR)
+				return *(int *)NLMSG_DATA(header) == 0 ? 0 : -1;
+			(table->protocol == PROTOCOL_UNIX ?
+				unix_decode :
+				inet_decode)(header, &listener);
+			if (ARRAY_PUSH(listeners, listener) == -1)
+				return -1;
+		}
+	return -1;
+}
+
+int
+sockdiag_read(const struct socket_table *table, struct listeners *listeners)
+{
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+	int result = fd == -1 || request_send(fd, table) == -1 ?
+	    -1 :
+	    replies_read(fd, table, listeners);
+
+	fd_close(fd);
+	return result;
+}

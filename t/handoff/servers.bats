@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# Real servers, started by the recipes in the manual, swapped under load.
+
+load ../lib/common
+load ../lib/handoff
+
+swaps_under_load() {
+	local server=$1 address=$2 old
+	cp "$TOP"/t/servers/* .
+	sed -i "s|127.0.0.1:8080|$address|" nginx.conf
+	[[ $address != unix:* ]] || sed -i "s|127.0.0.1|${address#unix:}|" lighttpd.conf
+	spawn sh -c "exec $(recipe "$server" | sed "s|127.0.0.1:8080|$address --settle 50ms|")" 2>log
+	handoff=$pid
+	await_state serving
+
+	# A request that the first generation has accepted stays open throughout.
+	mkfifo finish
+	exec {finish}<>finish
+	spawn client slow "$address" <finish >slow.out
+	slow=$pid
+	await_text waiting slow.out
+	start_load "$address"
+	first=$(query pid)
+	old=$(pg-status -J "$handoff" | jq '.jobs[0].members[1:][].pid')
+	for generation in 2 3 4 5; do
+		run -0 ask --swap
+		assert_output --regexp "^committed: generation $generation "
+		more_load
+	done
+	assert_alive "$first"
+	echo >&"$finish"
+	wait "$slow"
+	assert_equal "$(tail -n 1 slow.out)" "$server"
+	await drained
+	assert_no_request_lost
+	assert_equal "$(sort -u bodies)" "$server"
+	# shellcheck disable=SC2086
+	assert_gone $old
+	assert_jobs "$server.5"
+	kill "$handoff"
+	wait "$handoff"
+	assert_clean
+	[[ ! -e ctl && ! -e sock ]]
+}
+
+@test "nginx over TCP" {
+	swaps_under_load nginx 127.0.0.1:8080
+}
+
+@test "nginx over a Unix socket" {
+	swaps_under_load nginx "unix:$PWD/sock"
+}
+
+@test "lighttpd over TCP" {
+	swaps_under_load lighttpd 127.0.0.1:8080
+}
+
+@test "lighttpd over a Unix socket" {
+	swaps_under_load lighttpd "unix:$PWD/sock"
+}
+
+@test "gunicorn over TCP" {
+	swaps_under_load gunicorn 127.0.0.1:8080
+}
+
+@test "gunicorn over a Unix socket" {
+	swaps_under_load gunicorn "unix:$PWD/sock"
+}
+
+@test "node over TCP" {
+	swaps_under_load node 127.0.0.1:8080
+}
+
+@test "node over a Unix socket" {
+	swaps_under_load node "unix:$PWD/sock"
+}
+
+@test "a UDP server" {
+	start_handoff -l udp:8080 --settle 0 sh -c 'exec reply poll $PG_GENERATION'
+	start_load udp:8080
+	for _ in {1..5}; do
+		ask --swap
+	done
+	await_text '^6$' bodies
+	assert_no_request_lost
+}
+
+@test "gunicorn that says READY=1 and then fails to load is rolled back" {
+	cp "$TOP/t/servers/app.py" .
+	start_handoff -l 8080 --settle 0 gunicorn app:app
+	start_load 8080
+	touch broken
+	run -3 ask --swap
+	assert_output --regexp 'rolled back: generation 2 exited with status [13]; generation 1 '
+	assert_jobs gunicorn.1
+	assert_no_request_lost
+}
+
+@test "nginx with a broken configuration is rolled back" {
+	cp "$TOP/t/servers/nginx.conf" .
+	spawn sh -c "exec $(recipe nginx)" 2>log
+	await_state serving
+	start_load 8080
+	echo nonsense >>nginx.conf
+	run -3 ask --swap -J
+	assert_json '.outcome == "rolled-back" and .generation == 1 and .reason == "generation 2 exited with status 1"'
+	assert_no_request_lost
+}
