@@ -2,7 +2,7 @@
 #define DESTROY_H
 
 #include "job/stop.h"
-#include "select/select.h"
+#include "select/search.h"
 
 struct options {
 	struct selector selector;

@@ -9,7 +9,7 @@
 #include <limits.h>
 #include <poll.h>
 
-#include "job/jobs.h"
+#include "job/find.h"
 #include "net/sockets.h"
 
 enum { REQUEST_MAX = 4096, CLIENTS_MAX = 64, REASON_SIZE = 1024 };

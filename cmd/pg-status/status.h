@@ -2,8 +2,8 @@
 #define STATUS_H
 
 #include "proc/listener.h"
-#include "proc/survey.h"
-#include "select/select.h"
+#include "proc/parallel.h"
+#include "select/search.h"
 
 enum column {
 	COLUMN_ID,

@@ -8,7 +8,7 @@
 
 #include "base/array.h"
 #include "proc/procfs.h"
-#include "proc/survey.h"
+#include "proc/parallel.h"
 #include "select/target.h"
 
 struct label {

@@ -5,10 +5,10 @@
 
 #include "base/array.h"
 #include "base/retry.h"
-#include "job/freeze.h"
+#include "../cmd/pg-destroy/freeze.h"
 #include "job/record.h"
 #include "job/stop.h"
-#include "job/stray.h"
+#include "../cmd/pg-destroy/orphans.h"
 
 /* How long to chase a tree that keeps growing. */
 #define CHASE SECOND

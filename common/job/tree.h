@@ -3,7 +3,7 @@
 #define TREE_H
 
 #include "base/json.h"
-#include "proc/snapshot.h"
+#include "proc/table.h"
 
 struct member {
 	struct proc proc;

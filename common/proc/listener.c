@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "proc/listener.h"
 #include "proc/procfs.h"
-#include "proc/survey.h"
+#include "proc/parallel.h"
 
 static const struct socket_table tables[] = {
 	{ "net/tcp", PROTOCOL_TCP, AF_INET },

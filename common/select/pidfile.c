@@ -11,7 +11,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "proc/procfs.h"
-#include "proc/survey.h"
+#include "proc/parallel.h"
 #include "select/pidfile.h"
 
 /* File systems round their times, and clocks are stepped. */

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "job/stray.h"
+#include "../cmd/pg-destroy/orphans.h"
 #include "select/target.h"
 
 static int

@@ -2,7 +2,7 @@
 #ifndef TARGET_H
 #define TARGET_H
 
-#include "job/jobs.h"
+#include "job/find.h"
 
 enum target_kind {
 	TARGET_JOB,

@@ -5,9 +5,9 @@
 
 #include "base/array.h"
 #include "base/fd.h"
-#include "job/jobs.h"
+#include "job/find.h"
 #include "proc/procfs.h"
-#include "proc/survey.h"
+#include "proc/parallel.h"
 
 enum { LINEAGE_TRIES = 5 };
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "job/stray.h"
+#include "../cmd/pg-destroy/orphans.h"
 #include "proc/procfs.h"
 
 /* For this long after its last member ends, an id is trusted to be ours. */

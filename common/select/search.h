@@ -6,7 +6,7 @@
 #ifndef SELECT_H
 #define SELECT_H
 
-#include "select/selector.h"
+#include "select/selectors.h"
 #include "select/target.h"
 
 struct selection {

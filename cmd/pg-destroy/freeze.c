@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "base/retry.h"
-#include "job/freeze.h"
-#include "job/stray.h"
+#include "../cmd/pg-destroy/freeze.h"
+#include "../cmd/pg-destroy/orphans.h"
 
 /* How long to wait for all to stop, and for one blocked in the kernel. */
 #define FREEZE_TIME (5 * SECOND)

@@ -5,7 +5,7 @@
 #include "base/parse.h"
 #include "base/pids.h"
 #include "job/record.h"
-#include "select/selector.h"
+#include "select/selectors.h"
 
 enum { SELF = CLI_SHARED, PORT, GROUP, SESSION, PIDFILE, ABANDONED };
 

@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "proc/procfs.h"
-#include "proc/survey.h"
+#include "proc/parallel.h"
 
 /* With no answer for this long, add workers; and for this long, give up. */
 #define STALL ((msec_t)20)

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "proc/listener.h"
 #include "select/pidfile.h"
-#include "select/select.h"
+#include "select/search.h"
 
 /* What finds the targets: the first of these that is given. */
 enum source {

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "proc/procfs.h"
-#include "proc/snapshot.h"
+#include "proc/table.h"
 
 enum { READ_TRIES = 4 };
 
