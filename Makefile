@@ -17,9 +17,7 @@ endif
 
 # Debian's packages: to build, to test, to lint, and to compare with.
 PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
-PACKAGES_CHECK = bats bats-assert bats-support iproute2 procps util-linux jq \
-	strace tmux less python3 nodejs nginx-light lighttpd gunicorn \
-	systemd libserver-starter-perl openssh-server openssh-client bash-completion zsh fish mandoc
+PACKAGES_CHECK = $(sort $(shell cat t/*/packages))
 PACKAGES_CI = git dpkg-dev clang clang-format clang-tidy libclang-rt-dev shellcheck \
 	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time $(if $(shell command -v npm),,npm)
@@ -41,7 +39,7 @@ STATIC_LINK = -static -Wl,-z,noseparate-code
 LIBS = -lbsd -pthread
 
 .PHONY: all help setup setup-ci setup-bench helpers check check-install restricted \
-	sanitize fuzz soak demo bench lint format analyze cross install uninstall \
+	sanitize fuzz soak demo bench layers lint format analyze cross install uninstall \
 	deb dist clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -151,7 +149,10 @@ bench: all helpers ## time the tools against their peers; PARTS='guard swap' pic
 C_FILES = $(wildcard common/*/*.[ch] cmd/*/*.[ch] t/*/*.c)
 SH_FILES = $(shell shfmt -f .ci t cmd | grep -v '\.zsh$$')
 
-lint: ## run the formatters' checks and the linters
+layers: $(call objects,obj,$(SOURCES)) ## check that calls go one way
+	BUILD=$(BUILD) t/layers
+
+lint: layers ## that, the formatters' checks and the linters
 	clang-format --dry-run -Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(BASE_FLAGS)
 	shellcheck -x -P SCRIPTDIR $(SH_FILES)

@@ -8,7 +8,7 @@
 #include "base/json.h"
 #include "base/msg.h"
 #include "base/text.h"
-#include "net/sockets.h"
+#include "net/gather.h"
 
 enum { CHECK = CLI_LONG };
 
@@ -131,7 +131,7 @@ sockets_check(struct sockets *sockets, const struct options *opt)
 int
 main(int argc, char *argv[])
 {
-	static struct options opt = { .sockets = SOCKET_DEFAULTS };
+	static struct options opt = { .sockets.mode = SOCKET_MODE };
 	struct sockets sockets = { 0 };
 	int status = EXIT_WRAPPER;
 

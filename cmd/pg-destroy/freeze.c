@@ -1,11 +1,13 @@
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/retry.h"
-#include "../cmd/pg-destroy/freeze.h"
-#include "../cmd/pg-destroy/orphans.h"
+#include "freeze.h"
+#include "insider.h"
+#include "orphans.h"
 
 /* How long to wait for all to stop, and for one blocked in the kernel. */
 #define FREEZE_TIME (5 * SECOND)
@@ -30,7 +32,20 @@ may_freeze(const struct member *member, const struct pidset *shell_jobs)
 {
 	return !member->spared && !member->killed &&
 	    !pidset_has(shell_jobs, member->proc.pgid) &&
-	    strcmp(member->proc.name, "pg-destroy") != 0;
+	    !insider_is_peer(&member->proc);
+}
+
+static bool
+threads_have_stopped(pid_t pid)
+{
+	struct pids tids = { 0 };
+	bool stopped = proc_threads(pid, &tids) == 0;
+
+	for (size_t i = 0; stopped && i < tids.count; i++)
+		stopped =
+		    strchr("TtZ", proc_thread_state(pid, tids.at[i])) != NULL;
+	free(tids.at);
+	return stopped;
 }
 
 /*
@@ -46,7 +61,7 @@ is_moving(struct member *member, bool await_blocked)
 	if (member->error != 0 || member->still)
 		return false;
 	if (proc->threads > 1) {
-		member->still = proc_threads_stopped(proc->pid);
+		member->still = threads_have_stopped(proc->pid);
 		return member->still || await_blocked;
 	}
 	member->still = proc->state == 'T' || proc->state == 't';
@@ -82,7 +97,7 @@ freeze_tree(struct tree *tree)
 	for (int look = 0;; look++) {
 		if (look > 1) /* they need a CPU to stop */
 			clock_sleep(clock_after(1));
-		RETRY(stray_trace(tree));
+		RETRY(orphans_trace(tree));
 		if (!members_freeze(tree,
 			!clock_passed(began + BLOCKED_TIME)) ||
 		    clock_passed(began + FREEZE_TIME))

@@ -1,85 +1,20 @@
 /* pg-destroy: stop a job or a process tree, and confirm that it is gone. */
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/msg.h"
-#include "destroy.h"
-
-enum { ALL = CLI_LONG, MISSING_OK, DRY_RUN };
-
-static const struct cli_option table[] = {
-	{ 's', "signal", "SIG", "the stop signal (the job's own, or TERM)" },
-	{ 'g', "grace", "D", "from there to KILL (the job's own, or 10s)" },
-	{ 'f', "force", NULL, "KILL at once, also into a stop under way" },
-	{ ALL, "all", NULL, "stop every job that a name matches" },
-	{ MISSING_OK, "missing-ok", NULL, "exit 0 if nothing matches" },
-	{ DRY_RUN, "dry-run", NULL, "only show what would be stopped" },
-	{ 'J', "json", NULL, "print JSON" },
-	{ 'q', "quiet", NULL, "report only failures" },
-	{ 0 },
-};
-
-static const struct cli cli = {
-	.name = "pg-destroy",
-	.usage = "Usage: pg-destroy [options] [NAME|ID|PID...]\n"
-		 "Stop a job or a process tree, and confirm that it is gone.\n",
-	.tables = { table, selector_options },
-	.examples = "  pg-destroy web\n"
-		    "  pg-destroy --missing-ok --port 3000\n"
-		    "  pg-destroy --dry-run --pidfile /run/app.pid\n",
-	.misuse = EXIT_MISUSE,
-};
-
-static void
-options_parse(struct options *opt, int argc, char *argv[])
-{
-	bool force = false;
-
-	*opt = (struct options){ .grace = -1 };
-	for (int key; (key = cli_next(&cli, argc, argv)) != -1;)
-		switch (key) {
-		case 's':
-			opt->signal = cli_signal();
-			break;
-		case 'g':
-			opt->grace = cli_duration();
-			break;
-		case 'f':
-			force = true;
-			break;
-		case ALL:
-			opt->all = true;
-			break;
-		case MISSING_OK:
-			opt->missing_ok = true;
-			break;
-		case DRY_RUN:
-			opt->dry_run = true;
-			break;
-		case 'J':
-			opt->json = true;
-			break;
-		case 'q':
-			opt->quiet = true;
-			break;
-		default:
-			selector_take(&opt->selector, key);
-		}
-	if (force || opt->signal == SIGKILL)
-		opt->grace = 0;
-	selector_finish(&opt->selector, argv + optind);
-	if (selector_is_empty(&opt->selector))
-		cli_misuse(
-		    "say what to stop: a job's name, a pid, or --port PORT; pg-status lists the jobs");
-}
+#include "insider.h"
+#include "respawn.h"
+#include "result.h"
 
 /* One refusal, and no target gets a signal. */
 static void
 refusals_check(const struct selection *selection, const struct options *opt)
 {
-	if (opt->selector.group == 1)
+	const struct criterion *group = query_has(&opt->query, "group");
+
+	if (group != NULL && group->number == 1)
 		msg_die(EXIT_REFUSED,
 		    "will not stop group 1: it is the system's own");
 	if (selection->status > EXIT_NO_MATCH)
@@ -88,9 +23,8 @@ refusals_check(const struct selection *selection, const struct options *opt)
 		msg_die(EXIT_REFUSED,
 		    "several jobs are named '%s'; give an id from pg-status, or add --all",
 		    selection->ambiguous);
-	for (char **operand = opt->selector.operands; *operand != NULL;
-	     operand++)
-		if (selector_pid(*operand) == 1)
+	for (char **operand = opt->query.operands; *operand != NULL; operand++)
+		if (operand_pid(*operand) == 1)
 			msg_die(EXIT_REFUSED,
 			    "will not stop process 1: the system would end with it");
 	ARRAY_FOREACH(target, &selection->targets)
@@ -103,35 +37,66 @@ refusals_check(const struct selection *selection, const struct options *opt)
 							  "process 1");
 }
 
+static void
+tasks_make(struct tasks *tasks, struct targets *targets,
+    const struct options *opt, struct insider *insider)
+{
+	struct tree ancestors = { 0 };
+	bool withdraw = false;
+
+	if (tree_add_ancestors(&ancestors) == -1 ||
+	    insider_find(insider, &ancestors) == -1)
+		msg_die(EXIT_FAILED, "cannot prepare: %m");
+	ARRAY_FOREACH(target, targets) {
+		const bool inside = insider_is_in(insider, &ancestors, target);
+
+		if (tasks_add(tasks, target, opt, inside ? insider : NULL) ==
+		    -1)
+			msg_die(EXIT_FAILED, "cannot prepare: %m");
+		withdraw |= inside;
+	}
+	if (withdraw)
+		insider_withdraw(&ancestors);
+	tree_free(&ancestors);
+}
+
+static bool
+any_failed(const struct tasks *tasks)
+{
+	ARRAY_FOREACH(task, tasks)
+		if (task->ending.scope == SCOPE_FAILED)
+			return true;
+	return false;
+}
+
+/* Where --port only narrows, the port may be another namespace's. */
 static int
 targets_destroy(struct targets *targets, const struct options *opt)
 {
-	struct tasks tasks = { calloc(targets->count + 1, sizeof(struct task)),
-		targets->count };
+	const struct criterion *port = query_has(&opt->query, "port");
+	const bool freeing = port != NULL &&
+	    port == query_source(&opt->query) && targets->count > 0;
 	struct insider insider = { 0 };
 	struct respawn respawn = { 0 };
+	struct tasks tasks = { 0 };
 	int status = 0;
 
-	if (tasks.at == NULL || insider_find(&insider) == -1 ||
-	    respawn_prepare(&respawn, targets, &opt->selector) == -1)
+	if (freeing && respawn_prepare(&respawn, targets, port->number) == -1)
 		msg_die(EXIT_FAILED, "cannot prepare: %m");
-	for (size_t i = 0; i < tasks.count; i++) {
-		tasks.at[i].inside = insider_is_in(&insider, &targets->at[i]);
-		insider.inside |= tasks.at[i].inside;
-		task_init(&tasks.at[i], &targets->at[i], opt);
+	tasks_make(&tasks, targets, opt, &insider);
+	tasks_run(&tasks, !opt->quiet && isatty(STDERR_FILENO));
+	if (freeing && !any_failed(&tasks) &&
+	    respawn_check(&respawn, &tasks) == -1) {
+		msg_warn("cannot tell if port %d is free: %m", port->number);
+		status = EXIT_FAILED;
 	}
-	if (insider.inside)
-		insider_withdraw(&insider);
-	tasks_run(&tasks, &insider, !opt->quiet && isatty(STDERR_FILENO));
-	respawn_check(&respawn, &tasks);
 	result_print(&tasks, opt);
-
-	ARRAY_FOREACH(task, &tasks) {
-		if (task->scope == SCOPE_FAILED)
-			status = EXIT_FAILED;
-		tree_free(&task->stop.tree);
-	}
-	insider_free(&insider);
+	if (any_failed(&tasks))
+		status = EXIT_FAILED;
+	ARRAY_FOREACH(task, &tasks)
+		tree_free(&task->ending.stop.tree);
+	respawn_free(&respawn);
+	pidset_free(&insider.guards);
 	free(tasks.at);
 	return status;
 }
@@ -144,8 +109,8 @@ main(int argc, char *argv[])
 	int status = 0;
 
 	options_parse(&opt, argc, argv);
-	cli_require_proc(EXIT_FAILED);
-	select_run(&selection, &opt.selector);
+	table_require(EXIT_FAILED);
+	search_run(&selection, &opt.query);
 	refusals_check(&selection, &opt);
 	if (opt.missing_ok)
 		selection.status = 0;

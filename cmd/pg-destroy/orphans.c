@@ -2,8 +2,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "../cmd/pg-destroy/orphans.h"
-#include "proc/procfs.h"
+#include "orphans.h"
 
 /* For this long after its last member ends, an id is trusted to be ours. */
 #define TRUST ((msec_t)500)
@@ -53,7 +52,7 @@ id_is_ours(const struct search *search, const struct pidset *ours, pid_t id)
 }
 
 static int
-stray_visit(pid_t pid, void *context)
+orphan_visit(pid_t pid, void *context)
 {
 	struct search *search = context;
 	struct proc proc;
@@ -79,15 +78,14 @@ stray_visit(pid_t pid, void *context)
 }
 
 static int
-search_run(struct search *search, bool thorough)
+orphans_add(struct search *search)
 {
 	struct tree *tree = search->tree;
 	msec_t began = clock_now();
 
 	if (tree_index(tree, &search->members) == -1 ||
 	    pidset_add(&search->members, getpid()) == -1 ||
-	    (thorough ? procfs_each_possible : procfs_each)(stray_visit,
-		search) == -1)
+	    table_each(orphan_visit, search) == -1)
 		return -1;
 	ARRAY_FOREACH(m, tree) {
 		m->own_group =
@@ -115,7 +113,7 @@ search_end(struct search *search, int result)
 }
 
 int
-stray_trace(struct tree *tree)
+orphans_trace(struct tree *tree)
 {
 	msec_t gap = clock_now() - tree->traced;
 	struct search search = { .tree = tree,
@@ -125,15 +123,5 @@ stray_trace(struct tree *tree)
 		tree_prune(tree);
 	if (ids_claim(&search) == -1 || tree_trace(tree) == -1)
 		return search_end(&search, -1);
-	return search_end(&search, search_run(&search, false));
-}
-
-int
-stray_gather(struct tree *tree, pid_t group, pid_t session)
-{
-	struct search search = { .tree = tree, .since = proc_now() };
-
-	if (ids_add(&search.ours, group, session) == -1)
-		return search_end(&search, -1);
-	return search_end(&search, search_run(&search, true));
+	return search_end(&search, orphans_add(&search));
 }

@@ -1,24 +1,18 @@
-/* A port that was freed, and the supervisor that may fill it again. */
-#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
-#include "destroy.h"
+#include "respawn.h"
+#include "select/port.h"
 
 /* How long a new process is given to take the port. */
 #define WATCH SECOND
 
 int
 respawn_prepare(struct respawn *respawn, const struct targets *targets,
-    const struct selector *selector)
+    int port)
 {
-	struct selector rest = *selector;
-
-	/* Where it only narrows, the port may be another namespace's. */
-	rest.port = 0;
-	if (!selector_is_empty(&rest))
-		return 0;
-	respawn->port = selector->port;
+	respawn->port = port;
 	ARRAY_FOREACH(target, targets) {
 		struct proc parent;
 
@@ -29,7 +23,7 @@ respawn_prepare(struct respawn *respawn, const struct targets *targets,
 			return -1;
 	}
 	ARRAY_FOREACH(parent, &respawn->parents)
-		if (snapshot_children_now(&parent->proc, &respawn->elders) ==
+		if (table_children_now(&parent->proc, &respawn->old_children) ==
 		    -1)
 			return -1;
 	return 0;
@@ -37,58 +31,70 @@ respawn_prepare(struct respawn *respawn, const struct targets *targets,
 
 /* Is a parent still reacting to the death, or has it started something? */
 static bool
-parents_stir(struct respawn *respawn)
+parents_are_busy(struct respawn *respawn)
 {
 	struct pids children = { 0 };
-	bool stirring = false;
+	bool busy = false;
 
 	tree_prune(&respawn->parents);
 	ARRAY_FOREACH(parent, &respawn->parents)
-		stirring |= parent->proc.state == 'R' ||
+		busy |= parent->proc.state == 'R' ||
 		    parent->proc.state == 'D' ||
-		    snapshot_children_now(&parent->proc, &children) == -1;
+		    table_children_now(&parent->proc, &children) == -1;
 	ARRAY_FOREACH(child, &children)
-		stirring |= !pids_has(&respawn->elders, *child);
+		busy |= !pids_has(&respawn->old_children, *child);
 	free(children.at);
-	return stirring;
+	return busy;
 }
 
-static bool
-port_is_held(int port, struct task *task)
+static const char *
+holder_reason(const struct member *holder)
 {
-	struct targets holders = { 0 };
-	bool held = targets_add_port(&holders, port) == -1 || holders.count > 0;
-
-	ARRAY_FOREACH(holder, &holders)
-		ARRAY_FOREACH(member, &holder->members) {
-			member->error = EADDRINUSE;
-			ARRAY_PUSH(&task->stop.tree, *member);
-		}
-	targets_free(&holders);
-	return held;
+	(void)holder;
+	return "holds the port";
 }
 
-void
+/* The result of the port itself, whose survivors are its new holders. */
+static int
+failure_add(const struct respawn *respawn, struct tasks *tasks)
+{
+	struct task task = { .target = &respawn->holders.at[0],
+		.ending = { .stop.reason = holder_reason, .record_fd = -1 } };
+
+	snprintf(task.label, sizeof(task.label), "port %d", respawn->port);
+	ARRAY_FOREACH(holder, &respawn->holders)
+		ARRAY_FOREACH(member, &holder->members)
+			tree_add(&task.ending.stop.tree, &member->proc);
+	ending_fail(&task.ending);
+	if (ARRAY_PUSH(tasks, task) == -1)
+		return -1;
+	memmove(tasks->at + 1, tasks->at, (tasks->count - 1) * sizeof(task));
+	tasks->at[0] = task;
+	return 0;
+}
+
+int
 respawn_check(struct respawn *respawn, struct tasks *tasks)
 {
 	const msec_t deadline = clock_after(WATCH);
-	bool watching = respawn->port != 0 && tasks->count > 0;
 
-	ARRAY_FOREACH(task, tasks)
-		watching &= task->scope != SCOPE_FAILED;
-	while (watching) {
-		struct task *task = &tasks->at[tasks->count - 1];
+	for (;; clock_sleep(clock_after(2))) {
+		const bool last =
+		    !parents_are_busy(respawn) || clock_passed(deadline);
 
-		watching = parents_stir(respawn) && !clock_passed(deadline);
-		task->stop.tree.count = 0;
-		if (port_is_held(respawn->port, task)) {
-			task->scope = SCOPE_FAILED;
-			task->stop.phase = STOP_FAILED;
-			break;
-		}
-		if (watching)
-			clock_sleep(clock_after(2));
+		if (port_holders(&respawn->holders, respawn->port) == -1)
+			return -1;
+		if (respawn->holders.count > 0)
+			return failure_add(respawn, tasks);
+		if (last)
+			return 0;
 	}
+}
+
+void
+respawn_free(struct respawn *respawn)
+{
 	tree_free(&respawn->parents);
-	free(respawn->elders.at);
+	targets_free(&respawn->holders);
+	free(respawn->old_children.at);
 }

@@ -12,12 +12,9 @@
 #include "base/fd.h"
 #include "base/sig.h"
 #include "handoff.h"
+#include "job/abandoned.h"
+#include "job/stop.h"
 #include "proc/handle.h"
-#include "proc/procfs.h"
-#include "select/target.h"
-
-/* Past its grace period by this much, a guard is wedged. */
-#define WEDGED (2 * SECOND)
 
 bool
 generation_find_job(struct generation *generation)
@@ -26,7 +23,7 @@ generation_find_job(struct generation *generation)
 
 	if (generation->job.record.command == 0 && !generation->ended &&
 	    proc_read(generation->pid, &front) == 0 &&
-	    !jobs_of_guard(&front, &generation->job))
+	    !job_of_guard(&front, &generation->job))
 		generation->job = (struct job){ 0 };
 	return generation->job.record.command != 0;
 }
@@ -59,11 +56,11 @@ generation_is_wrapper(struct generation *generation)
 	char path[PATH_MAX];
 
 	if (!generation_command(generation, &command) ||
-	    procfs_link(command.pid, "exe", path, sizeof(path)) == -1)
+	    proc_program(command.pid, path, sizeof(path)) == -1)
 		return false;
 	for (size_t i = 0; i < LENGTH(shells); i++)
 		if (strcmp(basename(path), shells[i]) == 0)
-			snapshot_children_now(&command, &children);
+			table_children_now(&command, &children);
 	free(children.at);
 	return children.count > 0;
 }
@@ -119,7 +116,7 @@ guard_signal(struct generation *generation, int signo)
 		kill(generation->pid, SIGCONT);
 	}
 	if (generation->job.keeper.pid != 0)
-		handle_send(&generation->job.keeper, SIGCONT);
+		handle_send(&generation->job.keeper, SIGCONT, NULL);
 }
 
 /*
@@ -140,27 +137,30 @@ orphans_remain(const struct generation *generation, const struct pids *children)
 		if (proc_read(*pid, &orphan) == 0 &&
 		    orphan.state != PROC_UNKNOWN)
 			kill(*pid,
-			    record_keeper_id(orphan.name) != NULL ? SIGCONT :
-								    SIGKILL);
+			    keeper_id(&orphan) != NULL ? SIGCONT : SIGKILL);
 	}
 	return remain;
 }
 
-/* If both guard processes were killed, some may have left the session. */
-static bool
-escapees_remain(const struct generation *generation)
+static int
+escapees_kill(const struct job *job, struct tree *members, void *id)
 {
-	struct tree escapees = { 0 };
-
-	if (generation->status == SIGKILL && generation->job.known)
-		abandoned_gather(&escapees, generation->job.record.id);
-
 	bool remain = false;
 
-	ARRAY_FOREACH(member, &escapees)
-		remain |= handle_send(&member->proc, SIGKILL) == 0;
-	tree_free(&escapees);
-	return remain;
+	ARRAY_FOREACH(member, members)
+		remain |= strcmp(job->record.id, id) == 0 &&
+		    handle_send(&member->proc, SIGKILL, NULL) == 0;
+	tree_free(members);
+	return remain ? -1 : 0;
+}
+
+/* If both guard processes were killed, some may have left the session. */
+static bool
+escapees_remain(struct generation *generation)
+{
+	return generation->status == SIGKILL && generation->job.known &&
+	    abandoned_each(&(struct jobs){ 0 }, escapees_kill,
+		generation->job.record.id) == -1;
 }
 
 static void
@@ -169,7 +169,7 @@ ends_confirm(struct handoff *h)
 	const struct proc self = proc_self();
 	struct pids children = { 0 };
 	struct generation *generation;
-	const bool listed = snapshot_children_now(&self, &children) == 0;
+	const bool listed = table_children_now(&self, &children) == 0;
 
 	h->confirm_at = listed ? NEVER : clock_after(HANDLE_POLL);
 	TAILQ_FOREACH(generation, &h->generations, link) {
@@ -224,7 +224,7 @@ generations_tick(struct handoff *h)
 			generation->stop_at = NEVER;
 			generation->kill_at = h->opt.grace == NEVER ?
 			    NEVER :
-			    clock_after(h->opt.grace + WEDGED);
+			    clock_after(h->opt.grace + STOP_REACTION);
 		} else if (clock_passed(generation->kill_at)) {
 			guard_signal(generation, SIGKILL);
 			generation->kill_at = NEVER;

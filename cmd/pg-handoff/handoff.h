@@ -2,15 +2,14 @@
  * One poll loop (loop.c) gathers facts about generations and clients.  One
  * state machine (swap.c) acts on them.
  */
-#ifndef HANDOFF_H
-#define HANDOFF_H
+#pragma once
 
 #include <bsd/sys/queue.h>
 #include <limits.h>
 #include <poll.h>
 
 #include "job/find.h"
-#include "net/sockets.h"
+#include "net/gather.h"
 
 enum { REQUEST_MAX = 4096, CLIENTS_MAX = 64, REASON_SIZE = 1024 };
 
@@ -262,5 +261,3 @@ void pidlock_delete(const struct handoff *);
 void held_poll(const struct handoff *, struct pollfd *);
 void held_repair(struct handoff *, const struct pollfd *);
 void held_report(struct handoff *);
-
-#endif

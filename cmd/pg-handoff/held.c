@@ -48,7 +48,8 @@ held_repair(struct handoff *h, const struct pollfd *fds)
 		/* A port that the kernel chose has been released. */
 		(void)!bind(slot->fd, &slot->address.any, slot->address.length);
 		if ((fds[i].revents & POLLHUP) &&
-		    listen(slot->fd, sockets_backlog(&h->opt.sockets)) == 0 &&
+		    listen(slot->fd, socket_options_backlog(&h->opt.sockets)) ==
+			0 &&
 		    address_of(slot->fd, &now) == 0 &&
 		    address_equal(&now, &slot->address))
 			msg_log("a generation shut %s down; it listens again",

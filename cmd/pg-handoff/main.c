@@ -32,7 +32,7 @@ main(int argc, char *argv[])
 	if (h.opt.role != ROLE_RESIDENT)
 		return client_run(&h.opt);
 
-	cli_require_proc(EXIT_WRAPPER);
+	table_require(EXIT_WRAPPER);
 	program_init(&h);
 	loop_block_signals();
 	if (sockets_hold(&h) == 0 && control_open(&h) == 0 &&

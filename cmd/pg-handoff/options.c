@@ -210,7 +210,7 @@ options_parse(struct options *opt, int argc, char *argv[])
 	bool resident_options = false;
 	const char *expected;
 
-	*opt = (struct options){ .sockets = SOCKET_DEFAULTS,
+	*opt = (struct options){ .sockets.mode = SOCKET_MODE,
 		.ready_timeout = 30 * SECOND,
 		.settle = SECOND / 2,
 		.grace = 30 * SECOND,

@@ -71,7 +71,7 @@ guard_find(char guard[PATH_MAX], const char *directory)
 {
 	char self[PATH_MAX] = "";
 
-	if (readlink("/proc/self/exe", self, sizeof(self) - 1) > 0 &&
+	if (proc_program(getpid(), self, sizeof(self)) == 0 &&
 	    file_find(guard, dirname(self), "./pg-shell-guard"))
 		return;
 	if (!file_find(guard, directory, "pg-shell-guard"))

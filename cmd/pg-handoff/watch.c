@@ -1,5 +1,4 @@
 /* --ready auto: seeing from /proc alone that a generation accepts. */
-#include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 
@@ -13,8 +12,9 @@
 #include "base/array.h"
 #include "base/fd.h"
 #include "handoff.h"
+#include "proc/descriptors.h"
 #include "proc/handle.h"
-#include "proc/procfs.h"
+#include "proc/memory.h"
 
 enum { SEEN = 1, POLLED_MAX = 65536 };
 
@@ -23,6 +23,7 @@ struct look {
 	ino_t inodes[SOCKETS_MAX];
 	struct pids listening; /* the numbers that they have in one process */
 	int pidfd;
+	bool polled; /* an epoll set watches one of them */
 	bool blind;
 };
 
@@ -35,27 +36,12 @@ is_listener(const struct look *look, ino_t inode)
 	return false;
 }
 
-/* Lines of "tfd: 3 events: 19 data: 3  pos:0 ino:61af sdev:8". */
-static bool
-epoll_has_listener(const struct look *look, const struct procfs_fd *epoll)
+static void
+polled_check(ino_t inode, void *context)
 {
-	char file[32], *text, *next;
-	size_t length;
-	bool found = false;
+	struct look *look = context;
 
-	snprintf(file, sizeof(file), "fdinfo/%d", epoll->fd);
-	next = text = procfs_slurp(epoll->tid, file, &length);
-	for (char *line; !found && (line = strsep(&next, "\n")) != NULL;) {
-		unsigned long long inode;
-		unsigned events;
-
-		found = sscanf(line,
-			    "tfd: %*d events: %x data: %*x pos:%*d ino:%llx",
-			    &events, &inode) == 2 &&
-		    (events & EPOLLIN) && is_listener(look, inode);
-	}
-	free(text);
-	return found;
+	look->polled |= is_listener(look, inode);
 }
 
 static bool
@@ -88,30 +74,17 @@ holds_connection(const struct look *look, int their_fd)
 }
 
 static int
-descriptor_look(const struct procfs_fd *each, void *context)
+descriptor_look(const struct descriptor *each, void *context)
 {
 	struct look *look = context;
-	const ino_t inode = procfs_socket(each);
+	const ino_t inode = descriptor_socket(each);
 
 	if (inode != 0 && is_listener(look, inode))
 		return ARRAY_PUSH(&look->listening, each->fd);
 	if (inode != 0)
 		return holds_connection(look, each->fd) ? SEEN : 0;
-	return strcmp(each->link, "anon_inode:[eventpoll]") == 0 &&
-		epoll_has_listener(look, each) ?
-	    SEEN :
-	    0;
-}
-
-static bool
-memory_read(pid_t tid, unsigned long long address, void *buf, size_t size)
-{
-	const int fd = procfs_open(tid, "mem", O_RDONLY);
-	const bool whole =
-	    fd != -1 && pread(fd, buf, size, (off_t)address) == (ssize_t)size;
-
-	fd_close(fd);
-	return whole;
+	descriptor_each_polled(each, polled_check, look);
+	return look->polled ? SEEN : 0;
 }
 
 static bool
@@ -149,17 +122,13 @@ selects_listener(const struct look *look, pid_t tid, int count,
 static bool
 waits_on_listener(struct look *look, pid_t tid)
 {
-	unsigned long long first, second;
-	char line[256];
-	long number;
+	struct call call;
 
-	if (procfs_read(tid, "syscall", line, sizeof(line)) == -1) {
+	if (memory_call(tid, &call) == -1) {
 		look->blind = true;
 		return false;
 	}
-	if (sscanf(line, "%ld %llx %llx", &number, &first, &second) != 3)
-		return false;
-	switch (number) {
+	switch (call.number) {
 #ifdef SYS_accept
 	case SYS_accept:
 #endif
@@ -168,17 +137,18 @@ waits_on_listener(struct look *look, pid_t tid)
 	case SYS_recvfrom:
 	case SYS_recvmsg:
 	case SYS_recvmmsg:
-		return pids_has(&look->listening, (int)first);
+		return pids_has(&look->listening, (int)call.first);
 #ifdef SYS_poll
 	case SYS_poll:
 #endif
 	case SYS_ppoll:
-		return polls_listener(look, tid, first, second);
+		return polls_listener(look, tid, call.first, call.second);
 #ifdef SYS_select
 	case SYS_select:
 #endif
 	case SYS_pselect6:
-		return selects_listener(look, tid, (int)first, second);
+		return selects_listener(look, tid, (int)call.first,
+		    call.second);
 	default:
 		return false;
 	}
@@ -189,11 +159,9 @@ static bool
 numbers_hold(const struct look *look, pid_t tid)
 {
 	ARRAY_FOREACH(fd, &look->listening) {
-		char file[32];
 		struct stat st;
 
-		snprintf(file, sizeof(file), "fd/%d", *fd);
-		if (procfs_stat(tid, file, &st) == -1 ||
+		if (descriptor_stat(tid, *fd, &st) == -1 ||
 		    !is_listener(look, st.st_ino))
 			return false;
 	}
@@ -208,13 +176,13 @@ process_accepts(struct look *look, pid_t pid)
 	look->listening.count = 0;
 	look->pidfd = handle_pin(pid);
 
-	int result = procfs_each_fd(pid, descriptor_look, look);
+	int result = descriptors_each(pid, descriptor_look, look);
 
 	fd_close(look->pidfd);
 	look->blind |= result == -1 &&
 	    (errno == EACCES || errno == EPERM || errno == ENOENT);
 	if (result == 0 && look->listening.count > 0)
-		procfs_list(pid, "task", &tasks);
+		proc_threads(pid, &tasks);
 	for (size_t i = 0; result == 0 && i < tasks.count; i++)
 		if (waits_on_listener(look, tasks.at[i]) &&
 		    numbers_hold(look, tasks.at[i]))

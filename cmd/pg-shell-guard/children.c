@@ -13,8 +13,6 @@
 #include "base/array.h"
 #include "guard.h"
 
-#define STALL ((msec_t)20)
-#define QUICK_TIME ((msec_t)250)
 #define GUEST_TIME SECOND
 
 static int
@@ -22,7 +20,7 @@ brood_list(struct pids *children)
 {
 	const struct proc self = proc_self();
 
-	return snapshot_children_now(&self, children);
+	return table_children_now(&self, children);
 }
 
 /* Notes the processes that are below us before there is a job. */
@@ -34,33 +32,33 @@ brood_estrange(struct guard *guard)
 
 	if (waitid(P_ALL, 0, &info, peek) == -1 && errno == ECHILD)
 		return 0;
-	guard->brood.strangers.reaper = proc_self();
-	return tree_trace(&guard->brood.strangers);
+	guard->brood.outsiders.reaper = proc_self();
+	return tree_trace(&guard->brood.outsiders);
 }
 
 /*
- * The front now has the keeper's children, mixed with any orphans of strangers.
+ * The front now has the keeper's children, mixed with any orphans of outsiders.
  * Off a terminal, no member is in a group that is older than the job.
  */
 void
 brood_inherit(struct guard *guard)
 {
-	struct tree *strangers = &guard->brood.strangers;
+	struct tree *outsiders = &guard->brood.outsiders;
 	struct pids children = { 0 };
 	struct pidset groups = { 0 };
 	struct proc child;
 
-	ARRAY_FOREACH(stranger, strangers)
-		if (!guard->terminal || stranger->proc.pgid != getpgrp())
-			pidset_add(&groups, stranger->proc.pgid);
-	if (strangers->count > 0)
+	ARRAY_FOREACH(outsider, outsiders)
+		if (!guard->terminal || outsider->proc.pgid != getpgrp())
+			pidset_add(&groups, outsider->proc.pgid);
+	if (outsiders->count > 0)
 		brood_list(&children);
-	tree_prune(strangers);
+	tree_prune(outsiders);
 	ARRAY_FOREACH(pid, &children)
 		if (proc_read(*pid, &child) == 0 &&
 		    pidset_has(&groups, child.pgid))
-			tree_add(strangers, &child);
-	guard->stop.tree.strangers = strangers;
+			tree_add(outsiders, &child);
+	guard->stop.tree.outsiders = outsiders;
 	pidset_free(&groups);
 	free(children.at);
 }
@@ -68,8 +66,6 @@ brood_inherit(struct guard *guard)
 static void
 child_reaped(struct guard *guard, pid_t pid, int status)
 {
-	struct brood *brood = &guard->brood;
-
 	if (WIFSTOPPED(status) || WIFCONTINUED(status)) {
 		if (pid == guard->command)
 			relay_suspension(guard,
@@ -81,11 +77,7 @@ child_reaped(struct guard *guard, pid_t pid, int status)
 		guard->command_status = status;
 		relay_suspension(guard, 0);
 	}
-	if (guard->stop.phase < STOP_KILL)
-		return;
-	guard->stop.killed +=
-	    WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
-	brood->next_round = --brood->dying > 0 ? clock_after(STALL) : 0;
+	stop_reaped(&guard->stop, status);
 }
 
 /* The front never gets ECHILD while it has children from before the job. */
@@ -93,10 +85,10 @@ static bool
 only_strangers(const struct brood *brood)
 {
 	struct pids children = { 0 };
-	bool only = brood->strangers.count > 0 && brood_list(&children) == 0;
+	bool only = brood->outsiders.count > 0 && brood_list(&children) == 0;
 
 	ARRAY_FOREACH(pid, &children)
-		only = only && tree_find(&brood->strangers, *pid) != NULL;
+		only = only && tree_find(&brood->outsiders, *pid) != NULL;
 	free(children.at);
 	return only;
 }
@@ -134,51 +126,17 @@ guests_hurry(struct guard *guard)
 {
 	struct brood *brood = &guard->brood;
 
+	if (brood->began == 0)
+		brood->began = clock_now();
 	brood->hosting = !clock_passed(brood->began + GUEST_TIME);
 	ARRAY_FOREACH(member, &guard->stop.tree)
 		member->spared &= brood->hosting;
 }
 
-static int
-children_kill(const struct guard *guard)
-{
-	struct pids children = { 0 };
-	struct pidset spared = { 0 };
-	int killed = 0, result = tree_index(&guard->brood.strangers, &spared);
-
-	ARRAY_FOREACH(member, &guard->stop.tree)
-		if (member->spared)
-			pidset_add(&spared, member->proc.pid);
-	if (result == 0)
-		brood_list(&children);
-	ARRAY_FOREACH(pid, &children) {
-		if (pidset_has(&spared, *pid))
-			continue;
-		killpg(*pid, SIGKILL);
-		killed += kill(*pid, SIGKILL) == 0;
-	}
-	pidset_free(&spared);
-	free(children.at);
-	return killed;
-}
-
 void
 brood_kill(struct guard *guard)
 {
-	struct brood *brood = &guard->brood;
-
-	if (!clock_passed(brood->next_round))
-		return;
-	if (brood->began == 0) {
-		brood->began = clock_now();
-		brood->next_sweep = brood->began + QUICK_TIME;
-	}
-	if (brood->hosting)
+	if (guard->brood.hosting && guard->stop.phase >= STOP_KILL)
 		guests_hurry(guard);
-	brood->dying = children_kill(guard);
-	if (clock_passed(brood->next_sweep)) {
-		stop_sweep(&guard->stop);
-		brood->next_sweep = clock_after(STALL);
-	}
-	brood->next_round = clock_after(STALL);
+	stop_step(&guard->stop);
 }

@@ -9,9 +9,9 @@
 
 #include "base/array.h"
 #include "base/cli.h"
-#include "base/fd.h"
 #include "base/msg.h"
 #include "base/sig.h"
+#include "closing.h"
 #include "guard.h"
 
 /* All that can fail is done here, while there is nothing to clean up. */
@@ -89,7 +89,7 @@ front_run(struct guard *guard)
 	siginfo_t info;
 	sigset_t all;
 
-	fd_close_except(keep, LENGTH(keep));
+	close_all_except(keep, LENGTH(keep));
 	sig_fill(&all);
 	while (!keeper_gone && guard->record.state != RECORD_FAILED) {
 		if (sigwaitinfo(&all, &info) == -1)

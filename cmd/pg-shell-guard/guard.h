@@ -3,15 +3,14 @@
  * the caller started.  Its child, the keeper, is the command's parent.  Each
  * has its own copy of struct guard, and whichever survives empties the job.
  */
-#ifndef GUARD_H
-#define GUARD_H
+#pragma once
 
 #include <sys/signalfd.h>
 
 #include <signal.h>
 #include <stdnoreturn.h>
 
-#include "job/record.h"
+#include "job/keeper.h"
 #include "job/stop.h"
 
 enum { OWNER_PARENT = -1, OWNER_NONE = 0 };
@@ -63,9 +62,8 @@ enum cause {
 /* The killing of our own children; see brood.c. */
 struct brood {
 
-	int dying; /* killed in the last round, and not yet reaped */
-	msec_t began, next_round, next_sweep;
-	struct tree strangers; /* the front's descendants from before the job */
+	msec_t began;
+	struct tree outsiders; /* the front's descendants from before the job */
 	bool hosting; /* some member is a guest: a pg-destroy inside the job */
 };
 
@@ -137,5 +135,3 @@ void outcome_conclude(struct guard *);
 
 int report_open(const char *path);
 int report_write(const struct guard *);
-
-#endif

@@ -125,9 +125,7 @@ job_step(struct guard *guard, const struct events *events)
 	}
 	if (guard->state == STATE_LEADER && guard->command == 0)
 		rest_stop(guard);
-	stop_tick(&guard->stop);
-	if (guard->stop.phase >= STOP_KILL)
-		brood_kill(guard);
+	brood_kill(guard);
 	if (guard->brood.hosting) /* a guest reads the counts */
 		job_publish(guard);
 }
@@ -180,11 +178,11 @@ next_deadline(const struct guard *guard)
 	msec_t deadline = guard->timeout_at;
 
 	if (guard->stop.phase >= STOP_KILL)
-		return guard->brood.next_round;
+		return stop_next(&guard->stop);
 	if (guard->state == STATE_LINGERING)
 		deadline = MIN(deadline, guard->linger_until);
 	if (guard->stop.phase == STOP_GRACE)
-		deadline = guard->stop.deadline;
+		deadline = stop_next(&guard->stop);
 	if (owner_polled(&guard->owner))
 		deadline = MIN(deadline, clock_after(HANDLE_POLL));
 	return deadline;
@@ -242,7 +240,7 @@ job_outwait(struct guard *guard)
 
 	owner_close(&guard->owner);
 	while (!brood_reap(guard)) {
-		guard->brood.next_round = guard->brood.next_sweep = 0;
+		guard->stop.next_round = guard->stop.next_sweep = 0;
 		brood_kill(guard);
 		events_wait(guard, &events, NEVER);
 	}

@@ -6,8 +6,8 @@
 
 #include "base/array.h"
 #include "base/cli.h"
-#include "base/fd.h"
 #include "base/msg.h"
+#include "closing.h"
 #include "guard.h"
 
 /* Whoever kills by the command's name or text is to miss the keeper. */
@@ -27,7 +27,7 @@ void
 keeper_run(struct guard *guard, const struct command *command, char *argv[])
 {
 	guard->record.keeper = getpid();
-	guard->brood.strangers.count = 0;
+	guard->brood.outsiders.count = 0;
 	/* The front's death need only wake us: getppid(2) tells the rest. */
 	if (prctl(PR_SET_PDEATHSIG, SIGCHLD) == -1 ||
 	    prctl(PR_SET_CHILD_SUBREAPER, 1) == -1 ||
@@ -45,7 +45,7 @@ keeper_run(struct guard *guard, const struct command *command, char *argv[])
 		guard->signal_fd, guard->owner.pidfd, guard->owner.fd,
 		guard->tripwire[0], guard->tripwire[1] };
 
-	fd_close_except(keep, LENGTH(keep));
+	close_all_except(keep, LENGTH(keep));
 	job_supervise(guard);
 
 	/* The front leaves without us.  While we stay, the job can be found. */

@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "base/msg.h"
 #include "guard.h"
-#include "proc/procfs.h"
+#include "proc/descriptors.h"
 
 /* Its stdin is a pipe with no writer left, and not the one we were given. */
 static bool
@@ -16,11 +16,11 @@ drains_pipe(const struct guard *guard, pid_t pid)
 {
 	struct stat st;
 
-	if (procfs_stat(pid, "fd/0", &st) == -1 || !S_ISFIFO(st.st_mode) ||
+	if (descriptor_stat(pid, 0, &st) == -1 || !S_ISFIFO(st.st_mode) ||
 	    st.st_ino == guard->stdin_pipe)
 		return false;
 
-	struct pollfd end = { .fd = procfs_open(pid, "fd/0",
+	struct pollfd end = { .fd = descriptor_open(pid, 0,
 				  O_RDONLY | O_NONBLOCK | O_NOCTTY) };
 
 	if (end.fd == -1)

@@ -45,7 +45,7 @@ guard_run(struct guard *guard, const struct command *command, char *argv[])
 {
 	sigset_t all;
 
-	cli_require_proc(EXIT_WRAPPER);
+	table_require(EXIT_WRAPPER);
 	owner_open(&guard->owner, &guard->opt);
 	record_create(guard);
 	front_prepare(guard);

@@ -33,8 +33,7 @@ orphaned(pid_t parent)
 	if (session == theirs || session == -1 || theirs == -1 ||
 	    session == getpid())
 		return false;
-	return proc_read(parent, &proc) == -1 ||
-	    record_keeper_id(proc.name) == NULL;
+	return proc_read(parent, &proc) == -1 || keeper_id(&proc) == NULL;
 }
 
 static void

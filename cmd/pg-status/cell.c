@@ -106,7 +106,7 @@ static char *
 command_cell(const struct details *details, const struct proc *proc)
 {
 	const struct answer *arguments = details_arguments(details, proc->pid);
-	size_t length = arguments != NULL ? arguments->length : 0;
+	size_t length = arguments != NULL ? arguments->size : 0;
 	char *text;
 
 	/* A process that has rewritten its title pads it with NULs. */
@@ -167,17 +167,18 @@ target_cell(const struct row *row, enum column column)
 	case COLUMN_ID:
 		return strdup(labelled ? job->record.id : "-");
 	case COLUMN_NAME:
-		return strdup(jobs_name(job) != NULL ? jobs_name(job) :
-			labelled && !job->known	     ? "?" :
-						       "-");
+		return strdup(job_name(job) != NULL ? job_name(job) :
+			labelled && !job->known	    ? "?" :
+						      "-");
 	case COLUMN_STATE:
 		return strdup(row->summary.state != NULL ? row->summary.state :
 							   "?");
 	case COLUMN_PID:
 		return hidden ? strdup("?") : number_cell(target->pid);
 	case COLUMN_OWNER:
-		return pid_cell(target->kind == TARGET_JOB ? job->record.owner :
-							     0);
+		if (target->kind != TARGET_JOB)
+			return pid_cell(0);
+		return job->foreign ? strdup("?") : pid_cell(job->record.owner);
 	case COLUMN_PROCS:
 		return hidden ? strdup("?") :
 				number_cell((long long)target->members.count);

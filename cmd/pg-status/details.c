@@ -3,18 +3,13 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "proc/memory.h"
 #include "status.h"
 
 static int
 pid_compare(const void *a, const void *b)
 {
 	return *(const pid_t *)a - *(const pid_t *)b;
-}
-
-static struct answer
-arguments_probe(pid_t pid)
-{
-	return survey_memory(pid, "cmdline");
 }
 
 static int
@@ -31,7 +26,8 @@ arguments_read(struct details *details, const struct targets *targets,
 	if (details->pids.count > 0)
 		qsort(details->pids.at, details->pids.count, sizeof(pid_t),
 		    pid_compare);
-	details->arguments = survey_run(&details->pids, arguments_probe, true);
+	details->arguments =
+	    parallel_ask(&details->pids, memory_arguments, true);
 	return details->arguments != NULL ? 0 : -1;
 }
 
@@ -57,19 +53,22 @@ int
 details_read(struct details *details, const struct targets *targets,
     const struct options *opt)
 {
+	const struct criterion *port = query_has(&opt->query, "port");
+
 	if ((opt->json || columns_have(&opt->columns, COLUMN_COMMAND)) &&
 	    arguments_read(details, targets,
-		opt->json || !selector_is_empty(&opt->selector)) == -1)
+		opt->json || !query_is_empty(&opt->query)) == -1)
 		return -1;
 	if (opt->json || columns_have(&opt->columns, COLUMN_LISTEN))
-		return listeners_read(details, targets, opt->selector.port);
+		return listeners_read(details, targets,
+		    port != NULL ? port->number : 0);
 	return 0;
 }
 
 void
 details_free(struct details *details)
 {
-	survey_free(details->arguments, details->pids.count);
+	parallel_free(details->arguments, details->pids.count);
 	pidset_free(&details->unread);
 	free(details->pids.at);
 	free(details->held.at);

@@ -23,7 +23,7 @@ arguments_print(struct json *json, const struct answer *arguments)
 		return;
 	}
 
-	const char *word = arguments->data, *end = word + arguments->length;
+	const char *word = arguments->data, *end = word + arguments->size;
 
 	json_open(json, "argv", '[');
 	for (; word < end; word += strlen(word) + 1)
@@ -95,12 +95,13 @@ target_print(struct json *json, const struct details *details,
 	json_open(json, NULL, '{');
 	json_string(json, "id",
 	    job->record.id[0] != '\0' ? job->record.id : NULL);
-	json_string(json, "name", jobs_name(job));
+	json_string(json, "name", job_name(job));
 	json_string(json, "kind", target_kind_name(target));
 	json_string(json, "state", summary.state);
 	figure_print(json, "pid", seen, target->pid);
 	json_positive(json, "owner",
-	    target->kind == TARGET_JOB ? job->record.owner : 0);
+	    target->kind == TARGET_JOB && !job->foreign ? job->record.owner :
+							  0);
 	json_string(json, "parent", parent);
 	figure_print(json, "uid", user != ANY_USER, user);
 	figure_print(json, "memory", seen, summary.bytes);

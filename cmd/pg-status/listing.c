@@ -71,16 +71,16 @@ listing_parents(const struct targets *targets)
 }
 
 static bool
-is_users(const struct target *target, const void *context)
+is_users(const struct target *target, void *context)
 {
-	const struct selector *selector = context;
+	const struct query *query = context;
 
-	return !selector->user_given || selector->user == ANY_USER ||
-	    summary_user(target) == selector->user;
+	return !query->user_given || query->user == ANY_USER ||
+	    summary_user(target) == query->user;
 }
 
 int
-listing_jobs(struct targets *targets, const struct selector *selector)
+listing_jobs(struct targets *targets, const struct query *query)
 {
 	struct jobs live = { 0 };
 	int result =
@@ -88,7 +88,7 @@ listing_jobs(struct targets *targets, const struct selector *selector)
 	    -1 :
 	    targets_add_abandoned(targets, &live);
 
-	targets_keep(targets, is_users, selector);
+	targets_keep(targets, is_users, (void *)query);
 	free(live.at);
 	return result;
 }
@@ -104,14 +104,13 @@ group_compare(const void *left, const void *right)
 static int
 groups_add(struct targets *groups)
 {
-	struct snapshot snapshot = { 0 };
-	int result = snapshot_load(&snapshot);
+	struct table table = { 0 };
+	int result = table_load(&table);
 
-	if (snapshot.count > 0)
-		qsort(snapshot.at, snapshot.count, sizeof(*snapshot.at),
-		    group_compare);
-	for (size_t i = 0; result == 0 && i < snapshot.count; i++) {
-		const struct proc *proc = &snapshot.at[i];
+	if (table.count > 0)
+		qsort(table.at, table.count, sizeof(*table.at), group_compare);
+	for (size_t i = 0; result == 0 && i < table.count; i++) {
+		const struct proc *proc = &table.at[i];
 
 		if (proc->kernel || proc->pid == getpid())
 			continue;
@@ -126,7 +125,7 @@ groups_add(struct targets *groups)
 			    tree_add(&groups->at[groups->count - 1].members,
 				proc);
 	}
-	snapshot_free(&snapshot);
+	table_free(&table);
 	return result;
 }
 
@@ -161,7 +160,7 @@ groups_label(struct targets *groups)
 }
 
 int
-listing_groups(struct targets *groups, const struct selector *selector,
+listing_groups(struct targets *groups, const struct query *query,
     const struct targets *selected)
 {
 	struct pidset wanted = { 0 };
@@ -173,7 +172,7 @@ listing_groups(struct targets *groups, const struct selector *selector,
 	if (result == 0 && selected != NULL)
 		targets_keep(groups, target_has_member_in, &wanted);
 	else if (result == 0)
-		targets_keep(groups, is_users, selector);
+		targets_keep(groups, is_users, (void *)query);
 	pidset_free(&wanted);
 	return result == 0 ? groups_label(groups) : -1;
 }

@@ -19,14 +19,14 @@ static const struct cli_option table[] = {
 	{ 0 },
 };
 
-static const struct cli cli = {
+static struct cli cli = {
 	.name = "pg-status",
 	.usage =
 	    "Usage: pg-status [options] [NAME|ID|PID...]\n"
 	    "Show jobs, their members and what they listen on.\n"
 	    "Columns: id, name, state, pid, owner, procs, mem, age, listen, command,\n"
 	    "         user, ppid, pgid, sid\n",
-	.tables = { table, selector_options },
+	.tables = { table },
 	.examples = "  pg-status                  every job\n"
 		    "  pg-status --port 3000      who has port 3000?\n"
 		    "  pg-status -q --wait 30s web --port 3000\n",
@@ -37,6 +37,7 @@ static void
 options_parse(struct options *opt, int argc, char *argv[])
 {
 	columns_default(&opt->columns);
+	cli.tables[1] = selectors_options();
 	for (int key; (key = cli_next(&cli, argc, argv)) != -1;)
 		switch (key) {
 		case 'a':
@@ -58,15 +59,25 @@ options_parse(struct options *opt, int argc, char *argv[])
 			opt->quiet = true;
 			break;
 		default:
-			selector_take(&opt->selector, key);
+			selectors_take(&opt->query, key);
 		}
-	selector_finish(&opt->selector, argv + optind);
-	if (opt->wait != 0 && selector_is_empty(&opt->selector))
+	selectors_finish(&opt->query, argv + optind);
+	if (opt->wait != 0 && query_is_empty(&opt->query))
 		cli_misuse(
 		    "--wait needs something to wait for: a name, a pid, or --port");
 	if (opt->json && opt->columns.chosen)
 		cli_misuse(
 		    "--output is for the table; pick from --json with jq");
+}
+
+/* Finds the innermost job that this process is a member of. */
+static bool
+job_around(struct proc proc, struct job *job)
+{
+	while (proc.ppid != 0 && proc_read(proc.ppid, &proc) == 0)
+		if (job_of_keeper(&proc, job))
+			return true;
+	return false;
 }
 
 static int
@@ -77,7 +88,7 @@ targets_print(struct targets *targets, const struct options *opt)
 
 	ARRAY_FOREACH(target, targets)
 		if (target->kind == TARGET_TREE)
-			jobs_around(target->members.at[0].proc, &target->job);
+			job_around(target->members.at[0].proc, &target->job);
 	if (result == 0)
 		result = details_read(&details, targets, opt);
 	if (result == 0)
@@ -90,15 +101,15 @@ targets_print(struct targets *targets, const struct options *opt)
 static int
 status_show(struct targets *selected, const struct options *opt)
 {
-	const bool everything = selector_is_empty(&opt->selector);
+	const bool everything = query_is_empty(&opt->query);
 	struct targets listed = { 0 };
 	int result = 0;
 
 	if (opt->all && (result = targets_trace(selected)) == 0)
-		result = listing_groups(&listed, &opt->selector,
+		result = listing_groups(&listed, &opt->query,
 		    everything ? NULL : selected);
 	else if (everything)
-		result = listing_jobs(&listed, &opt->selector);
+		result = listing_jobs(&listed, &opt->query);
 	if (result == 0)
 		result =
 		    targets_print(opt->all || everything ? &listed : selected,
@@ -114,9 +125,9 @@ main(int argc, char *argv[])
 	struct selection selection = { 0 };
 
 	options_parse(&opt, argc, argv);
-	cli_require_proc(EXIT_FAILED);
-	if (!selector_is_empty(&opt.selector))
-		wait_select(&selection, &opt.selector, opt.wait);
+	table_require(EXIT_FAILED);
+	if (!query_is_empty(&opt.query))
+		wait_select(&selection, &opt.query, opt.wait);
 	/* A pid file that is not to be trusted selects nothing. */
 	if (selection.status == EXIT_REFUSED)
 		selection.status = EXIT_NO_MATCH;

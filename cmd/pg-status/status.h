@@ -1,9 +1,8 @@
-#ifndef STATUS_H
-#define STATUS_H
+#pragma once
 
 #include "proc/listener.h"
 #include "proc/parallel.h"
-#include "select/search.h"
+#include "select/selectors.h"
 
 enum column {
 	COLUMN_ID,
@@ -30,7 +29,7 @@ struct columns {
 };
 
 struct options {
-	struct selector selector;
+	struct query query;
 	struct columns columns;
 	msec_t wait;
 	bool all, json, no_headings, quiet;
@@ -53,14 +52,14 @@ struct summary {
 	int64_t bytes;
 };
 
-int listing_jobs(struct targets *, const struct selector *);
-int listing_groups(struct targets *, const struct selector *,
+int listing_jobs(struct targets *, const struct query *);
+int listing_groups(struct targets *, const struct query *,
     const struct targets *selected);
 
 /* The index of the job that this one is nested in, or -1, for each target. */
 ssize_t *listing_parents(const struct targets *);
 
-void wait_select(struct selection *, const struct selector *, msec_t duration);
+void wait_select(struct selection *, const struct query *, msec_t duration);
 
 int details_read(struct details *, const struct targets *,
     const struct options *);
@@ -101,5 +100,3 @@ extern const struct column_info column_infos[COLUMNS];
 
 /* From malloc(3); NULL on failure. */
 char *cell_make(const struct row *, enum column);
-
-#endif

@@ -178,7 +178,7 @@ table_print(const struct targets *targets, const struct details *details,
 	}
 	if (result == 0)
 		result = targets_add(&drawing, targets, details,
-		    !selector_is_empty(&opt->selector));
+		    !query_is_empty(&opt->query));
 	if (result == 0 && targets->count > 0) {
 		scols_table_enable_noheadings(drawing.table, opt->no_headings);
 		scols_table_enable_ascii(drawing.table, !terminal);
@@ -186,7 +186,7 @@ table_print(const struct targets *targets, const struct details *details,
 		if (terminal && !opt->columns.chosen)
 			columns_fit(&drawing);
 		result = scols_print_table(drawing.table) == 0 ? 0 : -1;
-	} else if (result == 0 && terminal && selector_is_empty(&opt->selector))
+	} else if (result == 0 && terminal && query_is_empty(&opt->query))
 		puts("No jobs.  pg-status -a lists every process group.");
 	scols_unref_table(drawing.table);
 	return result;

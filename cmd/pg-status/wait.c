@@ -9,15 +9,15 @@
 
 /* A pid that was named stays the same process, or it has ended. */
 static bool
-pids_last(struct tree *named, const struct selector *selector, bool first)
+pids_last(struct tree *named, const struct query *query, bool first)
 {
 	size_t before = named->count;
 	struct proc proc;
 
-	for (char **operand = selector->operands; first && *operand != NULL;
+	for (char **operand = query->operands; first && *operand != NULL;
 	     operand++)
-		if (selector_pid(*operand) != 0 &&
-		    proc_read(selector_pid(*operand), &proc) == 0)
+		if (operand_pid(*operand) != 0 &&
+		    proc_read(operand_pid(*operand), &proc) == 0)
 			tree_add(named, &proc);
 	if (!first)
 		tree_prune(named);
@@ -25,7 +25,7 @@ pids_last(struct tree *named, const struct selector *selector, bool first)
 }
 
 void
-wait_select(struct selection *selection, const struct selector *selector,
+wait_select(struct selection *selection, const struct query *query,
     msec_t duration)
 {
 	const msec_t deadline = clock_after(duration), began = clock_now();
@@ -35,10 +35,10 @@ wait_select(struct selection *selection, const struct selector *selector,
 	for (bool first = true;; first = false) {
 		msec_t looked = clock_now();
 
-		select_run(selection, selector);
+		search_run(selection, query);
 		if (duration == 0)
 			break;
-		if (!pids_last(&named, selector, first) ||
+		if (!pids_last(&named, query, first) ||
 		    selection->found < found) {
 			targets_free(&selection->targets);
 			*selection = (struct selection){

@@ -1,6 +1,5 @@
 /* Socket addresses, as users write them. */
-#ifndef ADDRESS_H
-#define ADDRESS_H
+#pragma once
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -28,14 +27,12 @@ struct address {
 const char *address_parse(const char *text, struct address *);
 const char *address_parse_unix(const char *path, struct address *);
 
-int address_of(int fd, struct address *);
+int address_of(int fd, struct address *); /* its own end; 0 or -1 */
 bool address_equal(const struct address *, const struct address *);
 int address_port(const struct address *);	  /* 0 if it has none */
 const char *address_path(const struct address *); /* NULL if it has none */
 
-/* With its "udp:" or "unix:", and without. */
+/* Both return text: the address with its "udp:" or "unix:", and without. */
 const char *address_format(const struct address *, char text[ADDRESS_SIZE]);
 const char *address_format_bare(const struct address *,
     char text[ADDRESS_SIZE]);
-
-#endif

@@ -4,7 +4,7 @@
 
 enum { FIRST_CAPACITY = 4 };
 
-/* Makes room for one more.  The capacity is implied: the next power of two. */
+/* The capacity is not stored: it is the next power of two. */
 void *
 array_grow(void *items, size_t count, size_t size)
 {

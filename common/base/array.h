@@ -1,6 +1,5 @@
 /* Growing arrays: any struct with the members "at" and "count". */
-#ifndef ARRAY_H
-#define ARRAY_H
+#pragma once
 
 #include <stddef.h>
 
@@ -26,6 +25,5 @@
 size_t array_seek(const void *key, const void *items, size_t count, size_t size,
     int (*compare)(const void *key, const void *item));
 
+/* Returns items with room for one more, or NULL.  For ARRAY_PUSH. */
 void *array_grow(void *items, size_t count, size_t size);
-
-#endif

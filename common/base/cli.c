@@ -6,12 +6,10 @@
 
 #include "base/array.h"
 #include "base/cli.h"
-#include "base/fd.h"
 #include "base/msg.h"
 #include "base/parse.h"
 #include "base/sig.h"
 #include "base/version.h"
-#include "proc/procfs.h"
 
 enum { OPTIONS_MAX = 40, HELP_COLUMN = 29 };
 
@@ -186,17 +184,6 @@ cli_signal(void)
 	if (signo == SIGSTOP)
 		cli_reject("a signal that can end a process");
 	return signo;
-}
-
-void
-cli_require_proc(enum exit_status status)
-{
-	const char *problem = procfs_problem();
-
-	if (problem != NULL)
-		msg_die((int)status, "%s", problem);
-	if (fd_reserve_standard() == -1)
-		msg_die((int)status, "cannot open /dev/null: %m");
 }
 
 /* A reader that has left, as head(1) does, has lost nothing that it wanted. */

@@ -2,8 +2,7 @@
  * The command line.  One table gives both the parser and --help.  Unlike the
  * rest of the library, these functions report a mistake and exit.
  */
-#ifndef CLI_H
-#define CLI_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -47,19 +46,15 @@ struct cli {
 /* As getopt_long(3), with --help, --version and mistakes dealt with. */
 int cli_next(const struct cli *, int argc, char *argv[]);
 
-/* The argument of the option that cli_next() returned last. */
+/* These read, or reject, the argument of the option that was returned last. */
 long long cli_number(long long min, long long max);
 msec_t cli_duration(void);
 int cli_signal(void);
 noreturn void cli_reject(const char *expected);
 
+/* Says what is wrong with the command line, and exits. */
 noreturn void cli_misuse(const char *format, ...)
     __attribute__((format(printf, 1, 2)));
 
-/* Exits unless /proc shows our own processes.  Reserves descriptors 0 to 2. */
-void cli_require_proc(enum exit_status);
-
 /* Flushes stdout.  Returns -1, and says why, if output was lost. */
 int cli_flush(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Durations and deadlines, in milliseconds on the monotonic clock. */
-#ifndef CLOCK_H
-#define CLOCK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,9 +10,7 @@ typedef int64_t msec_t;
 #define NEVER INT64_MAX
 
 msec_t clock_now(void);
-msec_t clock_after(msec_t duration);
+msec_t clock_after(msec_t duration); /* the deadline that is so far ahead */
 bool clock_passed(msec_t deadline);
-int clock_timeout(msec_t deadline); /* for poll(2) */
+int clock_timeout(msec_t deadline); /* the time left, as poll(2) takes it */
 void clock_sleep(msec_t deadline);
-
-#endif

@@ -1,10 +1,10 @@
 /* The last step of every wrapper. */
-#ifndef EXEC_H
-#define EXEC_H
+#pragma once
 
 /* What to add when this command is not found: a likely mistake, or nothing. */
 const char *exec_hint(const char *file);
 
+/* As setenv(3), for a number. */
 int exec_setenv_number(const char *name, long number);
 
 /*
@@ -12,5 +12,3 @@ int exec_setenv_number(const char *name, long number);
  * returns 126 or 127.  It allocates nothing, so it may follow vfork(2).
  */
 int exec_command(const char *file, char *const argv[], char *const envp[]);
-
-#endif

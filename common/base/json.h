@@ -2,8 +2,7 @@
  * A JSON writer.  The key is NULL at the top and inside arrays.  Output is
  * valid UTF-8: a stray byte becomes U+FFFD.  The top value ends its line.
  */
-#ifndef JSON_H
-#define JSON_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -14,14 +13,13 @@ struct json {
 	bool comma;
 };
 
+/* These begin and end an object or an array. */
 void json_open(struct json *, const char *key, char bracket);
 void json_close(struct json *, char bracket);
-void json_string(struct json *, const char *key,
-    const char *value); /* or NULL */
+
+/* Each writes one value.  NULL, and for json_positive() 0 or less, is null. */
+void json_string(struct json *, const char *key, const char *value);
 void json_number(struct json *, const char *key, long long value);
-void json_positive(struct json *, const char *key,
-    long long value); /* or null */
+void json_positive(struct json *, const char *key, long long value);
 void json_bool(struct json *, const char *key, bool value);
 void json_null(struct json *, const char *key);
-
-#endif

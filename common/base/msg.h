@@ -2,8 +2,7 @@
  * Diagnostics.  Unlike warnx(3), each is one write and one line, with its
  * control characters escaped.  Use %m for the text of errno.
  */
-#ifndef MSG_H
-#define MSG_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdnoreturn.h>
@@ -16,5 +15,3 @@ noreturn void msg_die(int status, const char *format, ...)
 
 /* Drops the line if stderr is full, for callers that must not block. */
 void msg_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-#endif

@@ -16,7 +16,6 @@ fail(int error)
 	return -1;
 }
 
-/* Copies the one word in text, which may be empty. */
 int
 parse_word(const char *text, char *word, size_t size)
 {

@@ -1,6 +1,5 @@
 /* Lists and sets of process ids. */
-#ifndef PIDS_H
-#define PIDS_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -22,8 +21,6 @@ struct pidset {
 	uint8_t *pages[512];
 };
 
-int pidset_add(struct pidset *, pid_t);
+int pidset_add(struct pidset *, pid_t); /* -1 if there is no memory */
 bool pidset_has(const struct pidset *, pid_t);
 void pidset_free(struct pidset *);
-
-#endif

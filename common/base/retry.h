@@ -1,6 +1,5 @@
 /* For a step of a clean-up, which a passing shortage must not make us skip. */
-#ifndef RETRY_H
-#define RETRY_H
+#pragma once
 
 /* Makes a call that gives -1 on failure, up to three times. */
 #define RETRY(call)                                                   \
@@ -10,5 +9,3 @@
 			continue;                                     \
 		result_;                                              \
 	})
-
-#endif

@@ -1,6 +1,5 @@
 /* Signal names and masks, the same under every libc. */
-#ifndef SIG_H
-#define SIG_H
+#pragma once
 
 #include <signal.h>
 #include <stdnoreturn.h>
@@ -9,6 +8,7 @@ enum { SIG_NAME_SIZE = 16 };
 
 /* TERM, sigterm, 15 or RTMIN+2.  Returns the number, or -1. */
 int sig_parse(const char *text);
+/* Returns the name without its SIG, in name or in static text. */
 const char *sig_name(int signo, char name[SIG_NAME_SIZE]);
 
 /* As sigfillset(3) and sigprocmask(2), with the signals that libc hides. */
@@ -17,5 +17,3 @@ int sig_mask(int how, const sigset_t *set, sigset_t *old);
 
 /* Exits, or dies by a signal, as the status from wait(2) says. */
 noreturn void sig_exit_like(int wait_status);
-
-#endif

@@ -1,6 +1,5 @@
 /* Bytes from users and other processes, made safe to show. */
-#ifndef TEXT_H
-#define TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,5 +17,3 @@ char *text_escape(char *dst, size_t size, const char *src);
 /* Appends what fits to the string in dst. */
 void text_append(char *dst, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-
-#endif

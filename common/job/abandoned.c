@@ -1,20 +1,15 @@
-/*
- * Jobs whose guard is gone.  All that is left of one is PG_JOB in its members'
- * environment, so an id counts only where no guard could still be behind it.
- */
 #include <bsd/string.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/array.h"
-#include "proc/procfs.h"
-#include "proc/parallel.h"
-#include "select/target.h"
+#include "job/abandoned.h"
+#include "proc/memory.h"
 
 struct label {
 	char id[JOB_ID_LENGTH + 1];
 	char name[JOB_NAME_MAX + 1];
-	pid_t pid;
+	pid_t pid; /* that has it in its environment */
 };
 
 struct labels {
@@ -25,8 +20,7 @@ struct labels {
 static const char *
 variable_find(const struct answer *environment, const char *prefix)
 {
-	const char *entry = environment->data,
-		   *end = entry + environment->length;
+	const char *entry = environment->data, *end = entry + environment->size;
 	const size_t length = strlen(prefix);
 
 	for (; entry < end; entry += strlen(entry) + 1)
@@ -36,24 +30,31 @@ variable_find(const struct answer *environment, const char *prefix)
 }
 
 static struct answer
-label_probe(pid_t pid)
+label_ask(pid_t pid)
 {
-	struct answer environment = survey_memory(pid, "environ");
+	struct answer environment = memory_environment(pid),
+		      answer = { .error = environment.error };
 	const char *id = environment.data != NULL ?
 	    variable_find(&environment, "PG_JOB=") :
 	    "";
-	struct label *label =
-	    record_id_valid(id) ? calloc(1, sizeof(*label)) : NULL;
+	struct label label = { .pid = pid };
 
-	if (label != NULL) {
-		label->pid = pid;
-		strlcpy(label->id, id, sizeof(label->id));
-		strlcpy(label->name,
-		    variable_find(&environment, "PG_JOB_NAME="),
-		    sizeof(label->name));
+	if (record_id_valid(id) && pid != getpid()) {
+		strlcpy(label.id, id, sizeof(label.id));
+		strlcpy(label.name, variable_find(&environment, "PG_JOB_NAME="),
+		    sizeof(label.name));
+		answer = answer_copy(&label, sizeof(label));
 	}
 	free(environment.data);
-	return (struct answer){ .data = label, .error = environment.error };
+	return answer;
+}
+
+static int
+label_collect(const void *label, void *context)
+{
+	struct labels *labels = context;
+
+	return ARRAY_PUSH(labels, *(const struct label *)label);
 }
 
 static int
@@ -70,15 +71,10 @@ static int
 labels_read(struct labels *labels, const struct jobs *live)
 {
 	struct pids pids = { 0 };
-	struct answer *answers = procfs_list(0, "", &pids) == 0 ?
-	    survey_strict(&pids, label_probe, true) :
-	    NULL;
-	int result = answers == NULL ? -1 : 0;
+	int result = table_list(&pids) == -1 ?
+	    -1 :
+	    parallel_each(&pids, label_ask, true, label_collect, labels);
 
-	for (size_t i = 0; result == 0 && i < pids.count; i++)
-		if (answers[i].data != NULL && pids.at[i] != getpid())
-			result = ARRAY_PUSH(labels,
-			    *(struct label *)answers[i].data);
 	for (size_t i = 0; result == 0 && i < live->count; i++) {
 		struct label label = { 0 };
 
@@ -88,7 +84,6 @@ labels_read(struct labels *labels, const struct jobs *live)
 	if (labels->count > 0)
 		qsort(labels->at, labels->count, sizeof(*labels->at),
 		    label_compare);
-	survey_free(answers, pids.count);
 	free(pids.at);
 	return result;
 }
@@ -106,7 +101,7 @@ may_have_guard(struct proc proc, const char *id)
 		if (proc.ppid == 0 || proc_read(proc.ppid, &proc) == -1)
 			return true;
 
-		const char *keeps = record_keeper_id(proc.name);
+		const char *keeps = keeper_id(&proc);
 
 		if (keeps != NULL && strcmp(keeps, id) == 0)
 			return true;
@@ -114,42 +109,40 @@ may_have_guard(struct proc proc, const char *id)
 	return false;
 }
 
+/* The labels of one id make a job, unless it has a guard after all. */
 static int
-job_gather(struct targets *targets, const struct label *label,
-    const struct label *end)
+job_gather(const struct label *label, const struct label *end,
+    abandoned_visit *visit, void *context)
 {
-	struct target target = { .kind = TARGET_ABANDONED, .job.known = true };
+	struct job job = { .known = true };
 	struct pidset carriers = { 0 };
+	struct tree members = { 0 };
 	bool guarded = label->pid == 0;
 	int result = 0;
 
-	strlcpy(target.job.record.id, label->id, sizeof(target.job.record.id));
-	strlcpy(target.job.record.name, label->name,
-	    sizeof(target.job.record.name));
-	for (; result == 0 && !guarded && label < end; label++) {
-		struct proc proc;
-
+	strlcpy(job.record.id, label->id, sizeof(job.record.id));
+	strlcpy(job.record.name, label->name, sizeof(job.record.name));
+	for (struct proc proc; result == 0 && !guarded && label < end;
+	     label++) {
 		if (proc_read(label->pid, &proc) == -1)
 			continue;
 		guarded = !pidset_has(&carriers, proc.ppid) &&
 		    may_have_guard(proc, label->id);
-		if (pidset_add(&carriers, proc.pid) == -1 ||
-		    tree_add(&target.members, &proc) == -1)
-			result = -1;
+		result = pidset_add(&carriers, proc.pid) == -1 ?
+		    -1 :
+		    tree_add(&members, &proc);
 	}
 	pidset_free(&carriers);
-	if (result == 0 && !guarded && target.members.count > 0) {
-		target.pid = target.members.at[0].proc.pid;
-		target.job.user = proc_user(target.pid);
-		if ((result = ARRAY_PUSH(targets, target)) == 0)
-			return 0;
+	if (result == 0 && !guarded && members.count > 0) {
+		job.user = proc_user(members.at[0].proc.pid);
+		return visit(&job, &members, context);
 	}
-	tree_free(&target.members);
+	tree_free(&members);
 	return result;
 }
 
 int
-targets_add_abandoned(struct targets *targets, const struct jobs *live)
+abandoned_each(const struct jobs *live, abandoned_visit *visit, void *context)
 {
 	struct labels labels = { 0 };
 	int result = labels_read(&labels, live);
@@ -159,26 +152,9 @@ targets_add_abandoned(struct targets *targets, const struct jobs *live)
 		while (end < labels.count &&
 		    strcmp(labels.at[end].id, labels.at[first].id) == 0)
 			end++;
-		result =
-		    job_gather(targets, &labels.at[first], &labels.at[end]);
+		result = job_gather(&labels.at[first], &labels.at[end], visit,
+		    context);
 	}
 	free(labels.at);
-	return result;
-}
-
-int
-abandoned_gather(struct tree *tree, const char *id)
-{
-	const struct jobs none = { 0 };
-	struct targets abandoned = { 0 };
-	int result = targets_add_abandoned(&abandoned, &none);
-
-	ARRAY_FOREACH(target, &abandoned)
-		ARRAY_FOREACH(member, &target->members)
-			if (strcmp(target->job.record.id, id) == 0 &&
-			    tree_find(tree, member->proc.pid) == NULL &&
-			    tree_add(tree, &member->proc) == -1)
-				result = -1;
-	targets_free(&abandoned);
 	return result;
 }

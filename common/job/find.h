@@ -1,15 +1,15 @@
 /* Finding jobs.  The process table is the only registry. */
-#ifndef JOBS_H
-#define JOBS_H
+#pragma once
 
-#include "job/record.h"
+#include "job/keeper.h"
 #include "job/tree.h"
 
 struct job {
 	struct proc keeper, front; /* pid 0: gone */
 	struct record record;	   /* its id; and the rest, if known */
 	uid_t user;
-	bool known;
+	bool known;   /* we could read the record */
+	bool foreign; /* the record's pids are not known to be ours */
 };
 
 struct jobs {
@@ -17,19 +17,12 @@ struct jobs {
 	size_t count;
 };
 
-/* Appends every job that has a keeper, oldest first. */
+/* Appends every job that has a keeper, oldest first.  Returns 0, or -1. */
 int jobs_list(struct jobs *);
 
-/* Is this process either of a job's two guard processes? */
-bool jobs_of_guard(const struct proc *, struct job *);
+/* If this is a keeper, or either guard process, these fill in its job. */
+bool job_of_keeper(const struct proc *, struct job *);
+bool job_of_guard(const struct proc *, struct job *);
 
-/* The innermost job that this process is a member of. */
-bool jobs_around(struct proc, struct job *);
-
-/* Our own ancestors, nearest first, as far as they can be read. */
-int jobs_lineage(struct tree *);
-
-/* The job's name, or NULL if it has none or we may not know it. */
-const char *jobs_name(const struct job *);
-
-#endif
+/* Returns the job's name, or NULL if it has none or we may not know it. */
+const char *job_name(const struct job *);

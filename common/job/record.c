@@ -1,22 +1,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/parse.h"
 #include "base/retry.h"
 #include "job/record.h"
-#include "proc/procfs.h"
-
-/* A request is one int: the signal, a flag for seconds, and the grace. */
-enum {
-	SIGNAL_MASK = 0x7f,
-	IN_SECONDS = 0x80,
-	GRACE_SHIFT = 8,
-	GRACE_NEVER = 0x7fffff
-};
+#include "proc/descriptors.h"
 
 bool
 record_id_valid(const char *id)
@@ -73,28 +64,16 @@ record_write(int fd, const struct record *record)
 	    -1;
 }
 
-const char *
-record_keeper_id(const char *process_name)
-{
-	const size_t prefix = strlen(KEEPER_PREFIX);
-
-	if (strncmp(process_name, KEEPER_PREFIX, prefix) != 0 ||
-	    !record_id_valid(process_name + prefix))
-		return NULL;
-	return process_name + prefix;
-}
-
 static int
-memfd_open(const struct procfs_fd *each, void *context)
+memfd_open(const struct descriptor *each, void *context)
 {
-	char file[32];
 	int *fd = context;
 
-	if (strcmp(each->link, "/memfd:" RECORD_FILE " (deleted)") != 0)
+	if (!descriptor_is_memfd(each, RECORD_FILE))
 		return 0;
 	/* The flags are for a descriptor that changes under us. */
-	snprintf(file, sizeof(file), "fd/%d", each->fd);
-	*fd = procfs_open(each->tid, file, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+	*fd = descriptor_open(each->tid, each->fd,
+	    O_RDONLY | O_NONBLOCK | O_NOCTTY);
 	return 1;
 }
 
@@ -103,30 +82,7 @@ record_open(pid_t keeper)
 {
 	int fd = -1;
 
-	if (procfs_each_fd(keeper, memfd_open, &fd) == 0)
+	if (descriptors_each(keeper, memfd_open, &fd) == 0)
 		errno = ENOENT;
 	return fd;
-}
-
-int
-request_pack(struct request request)
-{
-	if (request.grace < GRACE_NEVER)
-		return request.signal | (int)request.grace << GRACE_SHIFT;
-	if (request.grace / SECOND >= GRACE_NEVER)
-		return request.signal | GRACE_NEVER << GRACE_SHIFT;
-	return request.signal | IN_SECONDS |
-	    (int)(request.grace / SECOND) << GRACE_SHIFT;
-}
-
-struct request
-request_unpack(int value)
-{
-	msec_t grace = (unsigned)value >> GRACE_SHIFT & GRACE_NEVER;
-
-	if (grace == GRACE_NEVER)
-		grace = NEVER;
-	else if (value & IN_SECONDS)
-		grace *= SECOND;
-	return (struct request){ value & SIGNAL_MASK, grace };
 }

@@ -1,22 +1,16 @@
 /*
- * What a job's keeper shows to other processes, and what it takes from them.
- * It is named pg:ID, holds its record in a memfd, and takes requests as a
- * queued signal.  The pids are those of the keeper's own namespace.
+ * A job's record, which its keeper holds in a memfd for others to read.  The
+ * pids are those of the keeper's own namespace.
  */
-#ifndef RECORD_H
-#define RECORD_H
-
-#include <stdbool.h>
-#include <stdint.h>
+#pragma once
 
 #include "base/clock.h"
 #include "proc/proc.h"
 
 #define RECORD_FILE "pg-job"
 #define RECORD_MAGIC "pg-job1"
-#define KEEPER_PREFIX "pg:"
 
-enum { JOB_ID_LENGTH = 12, JOB_NAME_MAX = 64, REQUEST_SIGNAL = 64 };
+enum { JOB_ID_LENGTH = 12, JOB_NAME_MAX = 64 };
 
 enum record_state {
 	RECORD_RUNNING,
@@ -43,22 +37,10 @@ struct record {
 bool record_id_valid(const char *id);
 bool record_name_valid(const char *name);
 bool record_valid(const struct record *);
-int record_read(int fd, struct record *);
-int record_write(int fd, const struct record *);
 
-/* The job's id if this is the name of a keeper, else NULL. */
-const char *record_keeper_id(const char *process_name);
-
-/* Opens the record that this keeper holds. */
+/* Returns a descriptor for the record that this keeper holds, or -1. */
 int record_open(pid_t keeper);
 
-/* Signal 0 stops nothing: it asks that the sender be left to finish. */
-struct request {
-	int signal;
-	msec_t grace;
-};
-
-int request_pack(struct request);
-struct request request_unpack(int value);
-
-#endif
+/* Both return 0, or -1.  A read that fails leaves the record as it was. */
+int record_read(int fd, struct record *);
+int record_write(int fd, const struct record *);

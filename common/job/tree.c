@@ -6,16 +6,17 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/fd.h"
 #include "base/retry.h"
 #include "base/text.h"
 #include "job/tree.h"
 #include "proc/handle.h"
 
-enum { NAMED_MAX = 5, REAPER_PASSES = 3 };
+enum { NAMED_MAX = 5, REAPER_PASSES = 3, ANCESTOR_TRIES = 5 };
 
 struct walk {
 	struct tree *tree;
-	struct snapshot *snapshot;
+	struct table *table;
 	struct pidset seen;
 	struct pids children;
 	ticks_t began;
@@ -73,7 +74,7 @@ static int
 children_add(struct walk *walk, struct proc parent)
 {
 	walk->children.count = 0;
-	if (snapshot_children(walk->snapshot, &parent, &walk->children) == -1)
+	if (table_children(walk->table, &parent, &walk->children) == -1)
 		return -1;
 	if (walk->children.count == 0 || proc_refresh(&parent) == -1)
 		return 0;
@@ -96,7 +97,10 @@ children_add(struct walk *walk, struct proc parent)
 	return 0;
 }
 
-/* We are no member, but a shell that has become us by exec left us children. */
+/*
+ * This process is never a member.  But if a shell has become us by exec, the
+ * children that it had before are members, so the walk goes on through us.
+ */
 static int
 member_grow(struct walk *walk, struct proc parent)
 {
@@ -118,8 +122,8 @@ walk_run(struct walk *walk)
 
 	if (tree_index(tree, &walk->seen) == -1 ||
 	    pidset_add(&walk->seen, walk->self) == -1 ||
-	    (tree->strangers != NULL &&
-		tree_index(tree->strangers, &walk->seen) == -1))
+	    (tree->outsiders != NULL &&
+		tree_index(tree->outsiders, &walk->seen) == -1))
 		return -1;
 
 	/* Orphans move up to the reaper behind our back, so return to it. */
@@ -137,10 +141,10 @@ walk_run(struct walk *walk)
 }
 
 int
-tree_grow(struct tree *tree, struct snapshot *snapshot)
+tree_grow(struct tree *tree, struct table *table)
 {
 	struct walk walk = { .tree = tree,
-		.snapshot = snapshot,
+		.table = table,
 		.began = proc_now(),
 		.self = getpid() };
 	int result = walk_run(&walk);
@@ -153,13 +157,77 @@ tree_grow(struct tree *tree, struct snapshot *snapshot)
 int
 tree_trace(struct tree *tree)
 {
-	struct snapshot snapshot = { 0 };
+	struct table table = { 0 };
 
 	tree_prune(tree);
 
-	int result = tree_grow(tree, &snapshot);
+	int result = tree_grow(tree, &table);
 
-	snapshot_free(&snapshot);
+	table_free(&table);
+	return result;
+}
+
+/* An ancestor that ends under us changes the answer, so start again. */
+int
+tree_add_ancestors(struct tree *ancestors)
+{
+	for (int try = 0; try < ANCESTOR_TRIES; try++) {
+		struct proc proc = { .ppid = getppid(), .start = INT64_MAX };
+
+		for (ancestors->count = 0; proc.ppid != 0;) {
+			ticks_t child_start = proc.start;
+
+			if (proc_read(proc.ppid, &proc) == -1 ||
+			    (proc.state != PROC_UNKNOWN &&
+				proc.start > child_start))
+				break;
+			if (tree_add(ancestors, &proc) == -1)
+				return -1;
+			if (proc.ppid == 0)
+				return 0;
+		}
+		if (getppid() == 0)
+			break;
+	}
+	return 0;
+}
+
+struct gathering {
+	struct tree *tree;
+	pid_t group, session;
+	struct pidset seen;
+};
+
+static int
+set_visit(pid_t pid, void *context)
+{
+	struct gathering *set = context;
+	struct member member = { .own_group = set->group,
+		.own_session = set->session };
+	const pid_t id = set->group != 0 ? getpgid(pid) : getsid(pid);
+
+	if (id == -1)
+		return errno == ESRCH ? 0 : -1;
+	if (id != (set->group ?: set->session) || pid == getpid() ||
+	    pidset_has(&set->seen, pid) || proc_read(pid, &member.proc) == -1)
+		return 0;
+	return pidset_add(&set->seen, pid) == -1 ?
+	    -1 :
+	    ARRAY_PUSH(set->tree, member);
+}
+
+int
+tree_add_set(struct tree *tree, pid_t group, pid_t session)
+{
+	struct gathering set = {
+		.tree = tree, .group = group, .session = session
+	};
+	int result = tree_index(tree, &set.seen);
+
+	tree->traced = clock_now();
+	if (result == 0)
+		result = table_each_possible(set_visit, &set);
+	pidset_free(&set.seen);
 	return result;
 }
 
@@ -186,11 +254,11 @@ tree_signal(const struct tree *tree, struct member *member, int signo)
 		member->error = errno;
 		return;
 	}
-	if (signo != 0 && handle_signal(&handle, signo) == -1)
+	if (signo != 0 && handle_signal(&handle, signo, NULL) == -1)
 		member->error = errno;
 	if (signo != SIGKILL && signo != SIGSTOP)
-		handle_signal(&handle, SIGCONT);
-	handle_close(&handle);
+		handle_signal(&handle, SIGCONT, NULL);
+	fd_close(handle.fd);
 }
 
 const char *

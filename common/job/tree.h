@@ -1,13 +1,15 @@
-/* A set of live processes that follows forks and outlasts parents. */
-#ifndef TREE_H
-#define TREE_H
+/*
+ * A set of live processes that follows forks and outlasts parents.  Functions
+ * that return an int give 0, or -1.
+ */
+#pragma once
 
 #include "base/json.h"
 #include "proc/table.h"
 
 struct member {
 	struct proc proc;
-	pid_t own_group, own_session; /* if no outsider is in it; see stray.h */
+	pid_t own_group, own_session; /* its ids, if only members have them */
 	bool spared;		      /* it is traced, but gets no signal */
 	bool frozen, still; /* it has been sent STOP; and has stopped */
 	bool killed;
@@ -19,19 +21,24 @@ struct tree {
 	struct member *at;
 	size_t count;
 	struct proc reaper; /* if set, what is below it belongs; it does not */
-	const struct tree
-	    *strangers; /* if set, never members, nor what they fork */
-	msec_t traced;	/* when strays were last looked for */
+	const struct tree *outsiders; /* never members, nor what they fork */
+	msec_t traced; /* when the members' own ids were last checked */
 };
 
 int tree_add(struct tree *, const struct proc *);
 void tree_free(struct tree *);
 
+/* Adds all that are in this process group or, if it is 0, this session. */
+int tree_add_set(struct tree *, pid_t group, pid_t session);
+
+/* Fills an empty tree with our own ancestors, nearest first. */
+int tree_add_ancestors(struct tree *);
+
 /* Drops the members that have ended. */
 void tree_prune(struct tree *);
 
 /* Adds every descendant but this process.  After -1, some may be missing. */
-int tree_grow(struct tree *, struct snapshot *);
+int tree_grow(struct tree *, struct table *);
 
 /* Prunes, and grows from the process table as it is now. */
 int tree_trace(struct tree *);
@@ -39,16 +46,16 @@ int tree_trace(struct tree *);
 /* Sends a signal, or with 0 none, and CONT unless that would undo it. */
 void tree_signal(const struct tree *, struct member *, int signo);
 
-struct member *tree_find(const struct tree *, pid_t);
-int tree_index(const struct tree *, struct pidset *);
+struct member *tree_find(const struct tree *, pid_t); /* or NULL */
+int tree_index(const struct tree *, struct pidset *); /* adds each pid */
 
 /* Says why a member is listed.  May be NULL. */
 typedef const char *tree_reason(const struct member *);
 
-/* "sleep (12), node (14) and 3 more" */
+/* Returns text, filled as in "sleep (12), node (14) and 3 more". */
 const char *tree_describe(const struct tree *, tree_reason *, char *text,
     size_t size);
+
+/* Writes the members as an array. */
 void tree_json(const struct tree *, tree_reason *, struct json *,
     const char *key);
-
-#endif

@@ -1,4 +1,3 @@
-/* Handing the sockets to a server, in each dialect. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/exec.h"
-#include "net/sockets.h"
+#include "net/export.h"
 
 /* Puts fd at target.  A socket that sits there, and is still to come, moves. */
 static int

@@ -1,24 +1,12 @@
 #include <fcntl.h>
-#include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/text.h"
-#include "net/sockets.h"
-
-int
-sockets_fail(struct sockets *sockets, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(sockets->why, sizeof(sockets->why), format, args);
-	va_end(args);
-	return -1;
-}
+#include "net/gather.h"
+#include "net/inherit.h"
 
 static int
 problems_tell(struct sockets *sockets)
@@ -136,12 +124,6 @@ count_check(struct sockets *sockets, const struct socket_options *opt)
 }
 
 int
-sockets_backlog(const struct socket_options *opt)
-{
-	return opt->backlog != 0 ? opt->backlog : INT_MAX;
-}
-
-int
 sockets_gather(struct sockets *sockets, const struct socket_options *opt)
 {
 	char text[ADDRESS_SIZE];
@@ -156,7 +138,8 @@ sockets_gather(struct sockets *sockets, const struct socket_options *opt)
 		return -1;
 	ARRAY_FOREACH(slot, &sockets->slots)
 		if (slot->fd == -1 &&
-		    slot_bind(slot, opt->mode, sockets_backlog(opt)) == -1)
+		    slot_bind(slot, opt->mode, socket_options_backlog(opt)) ==
+			-1)
 			return sockets_fail(sockets, "cannot listen on %s: %s",
 			    address_format(&slot->address, text),
 			    slot->problem);
@@ -194,14 +177,4 @@ sockets_adjust(struct sockets *sockets, const struct socket_options *opt)
 			return sockets_fail(sockets, "cannot set up %s: %m",
 			    address_format(&slot->address, text));
 	return 0;
-}
-
-void
-sockets_release(struct sockets *sockets)
-{
-	ARRAY_FOREACH(slot, &sockets->slots)
-		if (slot->problem == NULL)
-			slot_release(slot);
-	free(sockets->slots.at);
-	sockets->slots = (struct slots){ 0 };
 }

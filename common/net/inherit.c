@@ -1,4 +1,3 @@
-/* Sockets that exist: ours by sd_listen_fds(3), or another process's. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,9 +7,10 @@
 #include "base/array.h"
 #include "base/fd.h"
 #include "base/parse.h"
-#include "net/sockets.h"
+#include "net/inherit.h"
+#include "proc/descriptors.h"
 #include "proc/handle.h"
-#include "proc/procfs.h"
+#include "proc/table.h"
 
 static int
 slots_add(struct sockets *sockets, int count, const char *names)
@@ -87,12 +87,12 @@ is_held(const struct slots *slots, int fd)
 
 /* A bound Unix datagram socket is as often a client's as a server's. */
 static int
-socket_take(const struct procfs_fd *each, void *context)
+socket_take(const struct descriptor *each, void *context)
 {
 	const struct taking *taking = context;
 	struct slot slot = { .name = SLOT_UNNAMED, .origin = ORIGIN_TAKEN };
 
-	if (procfs_socket(each) == 0)
+	if (descriptor_socket(each) == 0)
 		return 0;
 	if ((slot.fd = handle_borrow(taking->pidfd, each->fd)) == -1)
 		return errno == EBADF ? 0 : -1;
@@ -112,7 +112,7 @@ socket_take(const struct procfs_fd *each, void *context)
 int
 sockets_take(struct sockets *sockets, pid_t from)
 {
-	const char *problem = procfs_problem();
+	const char *problem = table_problem();
 
 	if (problem != NULL)
 		return sockets_fail(sockets, "%s", problem);
@@ -121,7 +121,7 @@ sockets_take(struct sockets *sockets, pid_t from)
 	const size_t before = sockets->slots.count;
 	int result = taking.pidfd == -1 ?
 	    -1 :
-	    procfs_each_fd(from, socket_take, &taking);
+	    descriptors_each(from, socket_take, &taking);
 
 	fd_close(taking.pidfd);
 	if (result == -1)

@@ -1,4 +1,3 @@
-/* The socket options on the command line. */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/pids.h"
-#include "net/sockets.h"
+#include "net/options.h"
 
 enum { FROM = CLI_SHARED, ONLY, EXPORT, BLOCKING, NONBLOCKING, MODE, BACKLOG };
 
@@ -107,4 +106,10 @@ socket_options_take(struct socket_options *opt, int key)
 	default:
 		opt->blocking = key == BLOCKING ? BLOCKING_ON : BLOCKING_OFF;
 	}
+}
+
+int
+socket_options_backlog(const struct socket_options *opt)
+{
+	return opt->backlog != 0 ? opt->backlog : INT_MAX;
 }

@@ -1,6 +1,5 @@
 /* One listening socket: its check, its binding and its release. */
-#ifndef SLOT_H
-#define SLOT_H
+#pragma once
 
 #include <sys/stat.h>
 
@@ -33,5 +32,3 @@ bool slot_has_path(const struct slot *);
 
 /* Removes the file, if we bound it, and closes the socket. */
 void slot_release(struct slot *);
-
-#endif

@@ -1,8 +1,6 @@
-#include <sys/param.h>
 #include <sys/syscall.h>
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -32,76 +30,34 @@ handle_open(struct handle *handle, struct proc *proc)
 			return 0;
 		errno = EACCES;
 	}
-	handle_close(handle);
+	fd_close(handle->fd);
 	return -1;
 }
 
-/* Gives 1 if the pid must serve: a sandbox's EPERM looks like the target's. */
-static int
-pidfd_signal(const struct handle *handle, int signo, siginfo_t *info)
+/* A failure but ESRCH may be a sandbox's, so the plain call gets the last word.
+ */
+int
+handle_signal(const struct handle *handle, int signo, siginfo_t *queued)
 {
-	if (handle->fd == -1)
-		return 1;
-	if (syscall(SYS_pidfd_send_signal, handle->fd, signo, info, 0) == 0)
+	if (handle->fd != -1 &&
+	    syscall(SYS_pidfd_send_signal, handle->fd, signo, queued, 0) == 0)
 		return 0;
-	return errno == ESRCH ? -1 : 1;
+	if (handle->fd != -1 && errno == ESRCH)
+		return -1;
+	return queued != NULL ? sigqueue(handle->pid, signo, queued->si_value) :
+				kill(handle->pid, signo);
 }
 
 int
-handle_signal(const struct handle *handle, int signo)
-{
-	int result = pidfd_signal(handle, signo, NULL);
-
-	return result == 1 ? kill(handle->pid, signo) : result;
-}
-
-int
-handle_queue(const struct handle *handle, int signo, int value)
-{
-	siginfo_t info = { .si_signo = signo, .si_code = SI_QUEUE };
-
-	info.si_pid = getpid();
-	info.si_uid = getuid();
-	info.si_value.sival_int = value;
-
-	int result = pidfd_signal(handle, signo, &info);
-
-	return result == 1 ? sigqueue(handle->pid, signo, info.si_value) :
-			     result;
-}
-
-void
-handle_close(const struct handle *handle)
-{
-	fd_close(handle->fd);
-}
-
-int
-handle_send(struct proc *proc, int signo)
+handle_send(struct proc *proc, int signo, siginfo_t *queued)
 {
 	struct handle handle;
 
 	if (handle_open(&handle, proc) == -1)
 		return -1;
 
-	int result = handle_signal(&handle, signo);
+	int result = handle_signal(&handle, signo, queued);
 
-	handle_close(&handle);
+	fd_close(handle.fd);
 	return result;
-}
-
-void
-handle_await(struct proc *proc, msec_t deadline)
-{
-	struct pollfd ended = { .fd = handle_pin(proc->pid), .events = POLLIN };
-	msec_t soon = clock_after(HANDLE_POLL / 10);
-
-	if (proc_refresh(proc) == 0 &&
-	    poll(&ended, 1,
-		clock_timeout(ended.fd == -1 ? MIN(deadline, soon) :
-					       deadline)) == 1 &&
-	    proc->state == PROC_UNKNOWN)
-		clock_sleep(MIN(deadline,
-		    soon)); /* a hidden zombie never blocks */
-	fd_close(ended.fd);
 }

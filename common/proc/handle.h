@@ -3,8 +3,9 @@
  * first and the process checked after, so a recycled pid is never hit.  Where
  * there are no pidfds, the check comes straight before a plain kill(2).
  */
-#ifndef HANDLE_H
-#define HANDLE_H
+#pragma once
+
+#include <signal.h>
 
 #include "proc/proc.h"
 
@@ -13,23 +14,18 @@
 
 struct handle {
 	pid_t pid;
-	int fd; /* or -1 */
+	int fd; /* for the caller to close; or -1 */
 };
 
-/* A bare pidfd_open(2), and pidfd_getfd(2). */
+/* A bare pidfd_open(2), and pidfd_getfd(2): a descriptor, or -1. */
 int handle_pin(pid_t);
 int handle_borrow(int pidfd, int fd);
 
 /* Refreshes proc.  Fails with ESRCH if it is gone, EACCES if unreadable. */
 int handle_open(struct handle *, struct proc *proc);
-int handle_signal(const struct handle *, int signo);
-int handle_queue(const struct handle *, int signo, int value);
-void handle_close(const struct handle *);
 
-/* Opens, signals and closes. */
-int handle_send(struct proc *, int signo);
+/* As kill(2); or, unless queued is NULL, as sigqueue(3). */
+int handle_signal(const struct handle *, int signo, siginfo_t *queued);
 
-/* Sleeps until the process ends or the deadline passes; may return early. */
-void handle_await(struct proc *, msec_t deadline);
-
-#endif
+/* Opens, signals and closes.  Returns 0, or -1. */
+int handle_send(struct proc *, int signo, siginfo_t *queued);

@@ -5,9 +5,12 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "proc/descriptors.h"
 #include "proc/listener.h"
-#include "proc/procfs.h"
+#include "proc/netfiles.h"
 #include "proc/parallel.h"
+#include "proc/procfs.h"
+#include "proc/sockdiag.h"
 
 static const struct socket_table tables[] = {
 	{ "net/tcp", PROTOCOL_TCP, AF_INET },
@@ -34,7 +37,7 @@ namespace_load(struct listeners *listeners, pid_t pid, int port)
 		if (pid != getpid() ||
 		    sockdiag_read(&tables[i], listeners) == -1) {
 			listeners->count = kept;
-			if (procnet_read(&tables[i], pid, listeners) == -1 &&
+			if (netfiles_read(&tables[i], pid, listeners) == -1 &&
 			    errno != ENOENT)
 				return -1;
 		}
@@ -53,24 +56,25 @@ listeners_load(struct listeners *listeners, int port)
 }
 
 static int
-socket_collect(const struct procfs_fd *each, void *context)
+socket_collect(const struct descriptor *each, void *context)
 {
 	struct inodes *inodes = context;
-	const ino_t inode = procfs_socket(each);
+	const ino_t inode = descriptor_socket(each);
 
 	return inode != 0 ? ARRAY_PUSH(inodes, inode) : 0;
 }
 
 static struct answer
-sockets_probe(pid_t pid)
+sockets_ask(pid_t pid)
 {
 	struct inodes inodes = { 0 };
 	int error =
-	    procfs_each_fd(pid, socket_collect, &inodes) == -1 ? errno : 0;
+	    descriptors_each(pid, socket_collect, &inodes) == -1 ? errno : 0;
 
 	if (error != 0 && getpgid(pid) == -1 && errno == ESRCH)
 		error = 0; /* it has ended, and so holds nothing */
-	return (struct answer){ inodes.at, inodes.count, error };
+	return (struct answer){ inodes.at, inodes.count * sizeof(ino_t),
+		error };
 }
 
 static int
@@ -94,7 +98,8 @@ answers_match(struct listeners *known, const struct pids *pids,
 		if (answers[i].error != 0 &&
 		    pidset_add(unread, pids->at[i]) == -1)
 			return -1;
-		for (size_t j = 0; known->count > 0 && j < answers[i].length;
+		for (size_t j = 0;
+		     known->count > 0 && j < answers[i].size / sizeof(*inodes);
 		     j++) {
 			struct listener key, *found;
 
@@ -115,12 +120,12 @@ int
 listeners_held(struct listeners *known, const struct pids *pids,
     struct listeners *held, struct pidset *unread)
 {
-	struct answer *answers = survey_run(pids, sockets_probe, false);
+	struct answer *answers = parallel_ask(pids, sockets_ask, false);
 	int result = answers == NULL ?
 	    -1 :
 	    answers_match(known, pids, answers, held, unread);
 
-	survey_free(answers, pids->count);
+	parallel_free(answers, pids->count);
 	return result;
 }
 
@@ -147,27 +152,26 @@ int
 listeners_find(const struct pids *pids, int port, struct listeners *held,
     struct pidset *unread)
 {
-	struct answer *answers = survey_run(pids, sockets_probe, false);
+	struct answer *answers = parallel_ask(pids, sockets_ask, false);
 	struct listeners known = { 0 };
 	struct inodes visited = { 0 };
 	int result = answers == NULL ? -1 : 0;
 	bool loaded = false;
 
 	for (size_t i = 0; result == 0 && i < pids->count; i++) {
-		if (answers[i].length == 0)
+		if (answers[i].size == 0)
 			continue;
-		if (!loaded &&
-		    (listeners_load(&known, port) == -1 ||
-			namespace_visit(&visited, getpid(), port, &known) ==
-			    -1))
+		if ((!loaded &&
+			(listeners_load(&known, port) == -1 ||
+			    namespace_visit(&visited, getpid(), port, &known) ==
+				-1)) ||
+		    namespace_visit(&visited, pids->at[i], port, &known) == -1)
 			result = -1;
 		loaded = true;
-		if (namespace_visit(&visited, pids->at[i], port, &known) == -1)
-			result = -1;
 	}
 	if (result == 0)
 		result = answers_match(&known, pids, answers, held, unread);
-	survey_free(answers, pids->count);
+	parallel_free(answers, pids->count);
 	free(known.at);
 	free(visited.at);
 	return result;

@@ -1,6 +1,5 @@
 /* Who listens on what, learnt without touching any socket. */
-#ifndef LISTENER_H
-#define LISTENER_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -24,15 +23,12 @@ struct listeners {
 
 /* One of the kernel's lists of sockets. */
 struct socket_table {
-	const char *file; /* under /proc/PID */
+	const char *file; /* its name among the files of a process */
 	enum protocol protocol;
 	int family;
 };
 
-/* Both append the listeners in a table; pid names the network namespace. */
-int sockdiag_read(const struct socket_table *, struct listeners *);
-int procnet_read(const struct socket_table *, pid_t, struct listeners *);
-int procnet_parse(const struct socket_table *, char *text, struct listeners *);
+/* Each of these returns 0, or -1. */
 
 /* Appends those of our own namespace: on one port, or with 0, all. */
 int listeners_load(struct listeners *, int port);
@@ -47,5 +43,3 @@ int listeners_held(struct listeners *known, const struct pids *,
 /* The same for every listener, in whichever namespace its holder is. */
 int listeners_find(const struct pids *, int port, struct listeners *held,
     struct pidset *unread);
-
-#endif

@@ -1,4 +1,3 @@
-/* The listeners in any network namespace, from the tables in /proc/PID/net. */
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 
@@ -8,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
-#include "proc/listener.h"
+#include "proc/netfiles.h"
 #include "proc/procfs.h"
 
 enum { UNIX_LISTENING = 0x10000 };
@@ -59,7 +58,7 @@ unix_parse(const char *line, struct listener *listener, struct listener **last)
 }
 
 int
-procnet_parse(const struct socket_table *table, char *text,
+netfiles_parse(const struct socket_table *table, char *text,
     struct listeners *listeners)
 {
 	struct listener *last = NULL;
@@ -80,12 +79,12 @@ procnet_parse(const struct socket_table *table, char *text,
 }
 
 int
-procnet_read(const struct socket_table *table, pid_t pid,
+netfiles_read(const struct socket_table *table, pid_t pid,
     struct listeners *listeners)
 {
 	size_t length;
 	char *text = procfs_slurp(pid, table->file, &length);
-	int result = text == NULL ? -1 : procnet_parse(table, text, listeners);
+	int result = text == NULL ? -1 : netfiles_parse(table, text, listeners);
 
 	free(text);
 	return result;

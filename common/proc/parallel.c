@@ -5,11 +5,12 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
-#include "proc/procfs.h"
 #include "proc/parallel.h"
+#include "proc/procfs.h"
 
 /* With no answer for this long, add workers; and for this long, give up. */
 #define STALL ((msec_t)20)
@@ -17,11 +18,12 @@
 
 enum { PIDS_PER_WORKER = 32, CPUS_MAX = 8, WORKERS_MAX = 512 };
 
-/* A worker that was left behind may wake at any time, and finds this. */
-struct survey {
+/* A worker that was left behind may wake at any time, so the last user frees
+ * this. */
+struct batch {
 	pthread_mutex_t lock;
 	pthread_cond_t finished;
-	survey_probe *probe;
+	question *ask;
 	const pid_t *pids;
 	struct answer *answers; /* NULL once the caller has left */
 	size_t count, taken, done;
@@ -30,60 +32,60 @@ struct survey {
 
 /* Called with the lock held. */
 static void
-survey_leave(struct survey *survey)
+batch_leave(struct batch *batch)
 {
-	bool last = --survey->users == 0;
+	bool last = --batch->users == 0;
 
-	pthread_mutex_unlock(&survey->lock);
+	pthread_mutex_unlock(&batch->lock);
 	if (last)
-		free(survey);
+		free(batch);
 }
 
 /* Called with the lock held. */
 static void
-survey_work(struct survey *survey)
+batch_work(struct batch *batch)
 {
-	while (survey->answers != NULL && survey->taken < survey->count) {
-		size_t index = survey->taken++;
-		pid_t pid = survey->pids[index];
+	while (batch->answers != NULL && batch->taken < batch->count) {
+		size_t index = batch->taken++;
+		pid_t pid = batch->pids[index];
 
-		pthread_mutex_unlock(&survey->lock);
-		struct answer answer = survey->probe(pid);
+		pthread_mutex_unlock(&batch->lock);
+		struct answer answer = batch->ask(pid);
 
-		pthread_mutex_lock(&survey->lock);
-		if (survey->answers == NULL)
+		pthread_mutex_lock(&batch->lock);
+		if (batch->answers == NULL)
 			free(answer.data);
 		else
-			survey->answers[index] = answer;
-		if (++survey->done == survey->count)
-			pthread_cond_signal(&survey->finished);
+			batch->answers[index] = answer;
+		if (++batch->done == batch->count)
+			pthread_cond_signal(&batch->finished);
 	}
 }
 
 static void *
 worker_run(void *context)
 {
-	struct survey *survey = context;
+	struct batch *batch = context;
 
-	pthread_mutex_lock(&survey->lock);
-	survey_work(survey);
-	survey_leave(survey);
+	pthread_mutex_lock(&batch->lock);
+	batch_work(batch);
+	batch_leave(batch);
 	return NULL;
 }
 
 static void
-workers_add(struct survey *survey, size_t count)
+workers_add(struct batch *batch, size_t count)
 {
 	sigset_t all, old;
 	pthread_t thread;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
-	for (; count > 0 && survey->users < WORKERS_MAX &&
-	     pthread_create(&thread, NULL, worker_run, survey) == 0;
+	for (; count > 0 && batch->users < WORKERS_MAX &&
+	     pthread_create(&thread, NULL, worker_run, batch) == 0;
 	     count--) {
 		pthread_detach(thread);
-		survey->users++;
+		batch->users++;
 	}
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
@@ -100,101 +102,91 @@ workers_wanted(size_t count)
 }
 
 static void
-survey_await(struct survey *survey, msec_t patience)
+batch_await(struct batch *batch, msec_t patience)
 {
 	msec_t deadline = clock_after(patience);
 
-	for (size_t seen = survey->done;
-	     survey->done < survey->count && !clock_passed(deadline);) {
+	for (size_t seen = batch->done;
+	     batch->done < batch->count && !clock_passed(deadline);) {
 		msec_t until = clock_after(STALL);
 		struct timespec ts = { until / SECOND,
 			until % SECOND * 1000000 };
 
-		pthread_cond_timedwait(&survey->finished, &survey->lock, &ts);
-		if (survey->done > seen)
+		pthread_cond_timedwait(&batch->finished, &batch->lock, &ts);
+		if (batch->done > seen)
 			deadline = clock_after(patience);
 		else
-			workers_add(survey,
-			    MIN((size_t)survey->users,
-				survey->count - survey->taken));
-		seen = survey->done;
+			workers_add(batch,
+			    MIN((size_t)batch->users,
+				batch->count - batch->taken));
+		seen = batch->done;
 	}
 }
 
 struct answer *
-survey_run(const struct pids *pids, survey_probe *probe, bool may_block)
+parallel_ask(const struct pids *pids, question *ask, bool may_block)
 {
 	struct answer *answers = calloc(pids->count + 1, sizeof(*answers));
-	struct survey *survey =
-	    answers != NULL ? malloc(sizeof(*survey)) : NULL;
+	struct batch *batch = answers != NULL ? malloc(sizeof(*batch)) : NULL;
 	pthread_condattr_t monotonic;
 
-	if (survey == NULL) {
+	if (batch == NULL) {
 		free(answers);
 		return NULL;
 	}
 	for (size_t i = 0; i < pids->count; i++)
 		answers[i].error = ETIMEDOUT;
-	*survey =
-	    (struct survey){ .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-		    .probe = probe,
-		    .pids = pids->at,
-		    .answers = answers,
-		    .count = pids->count,
-		    .users = 1 };
+	*batch = (struct batch){ .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+		.ask = ask,
+		.pids = pids->at,
+		.answers = answers,
+		.count = pids->count,
+		.users = 1 };
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&survey->finished, &monotonic);
+	pthread_cond_init(&batch->finished, &monotonic);
 
-	pthread_mutex_lock(&survey->lock);
+	pthread_mutex_lock(&batch->lock);
 	if (pids->count > 0)
-		workers_add(survey, workers_wanted(pids->count) - !may_block);
-	if (!may_block || survey->users == 1)
-		survey_work(survey);
-	survey_await(survey, may_block ? PATIENCE : NEVER);
-	survey->answers = NULL;
-	survey_leave(survey);
+		workers_add(batch, workers_wanted(pids->count) - !may_block);
+	if (!may_block || batch->users == 1)
+		batch_work(batch);
+	batch_await(batch, may_block ? PATIENCE : NEVER);
+	batch->answers = NULL;
+	batch_leave(batch);
 	return answers;
 }
 
-struct answer *
-survey_strict(const struct pids *pids, survey_probe *probe, bool may_block)
+int
+parallel_each(const struct pids *pids, question *ask, bool may_block,
+    int (*visit)(const void *, void *), void *context)
 {
-	struct answer *answers = survey_run(pids, probe, may_block);
+	struct answer *answers = parallel_ask(pids, ask, may_block);
+	int result = answers == NULL ? -1 : 0;
 
-	for (size_t i = 0; answers != NULL && i < pids->count; i++) {
-		const int error = answers[i].error;
+	for (size_t i = 0; result == 0 && i < pids->count; i++)
+		if (procfs_is_fault(errno = answers[i].error))
+			result = -1;
+		else if (answers[i].data != NULL)
+			result = visit(answers[i].data, context);
+	parallel_free(answers, pids->count);
+	return result;
+}
 
-		if (procfs_is_fault(error)) {
-			survey_free(answers, pids->count);
-			errno = error;
-			return NULL;
-		}
-	}
-	return answers;
+struct answer
+answer_copy(const void *data, size_t size)
+{
+	void *copy = malloc(size);
+
+	if (copy == NULL)
+		return (struct answer){ .error = errno };
+	return (struct answer){ memcpy(copy, data, size), size, 0 };
 }
 
 void
-survey_free(struct answer *answers, size_t count)
+parallel_free(struct answer *answers, size_t count)
 {
 	for (size_t i = 0; answers != NULL && i < count; i++)
 		free(answers[i].data);
 	free(answers);
-}
-
-struct answer
-survey_memory(pid_t pid, const char *file)
-{
-	struct answer answer = { 0 };
-	pid_t tid;
-
-	answer.data = procfs_slurp(pid, file, &answer.length);
-	answer.error = answer.data == NULL ? errno : 0;
-	/* A main thread that has ended has no memory to show. */
-	if (answer.length == 0 && (tid = procfs_other_thread(pid)) != -1) {
-		free(answer.data);
-		answer.data = procfs_slurp(tid, file, &answer.length);
-		answer.error = answer.data == NULL ? errno : 0;
-	}
-	return answer;
 }

@@ -1,32 +1,29 @@
 /* One question put to many processes, on all CPUs. */
-#ifndef SURVEY_H
-#define SURVEY_H
-
-#include <stdbool.h>
+#pragma once
 
 #include "base/pids.h"
 
 struct answer {
-	void *data; /* from malloc(3), or NULL */
-	size_t length;
+	void *data;  /* from malloc(3), or NULL */
+	size_t size; /* of the data, in bytes */
 	int error;
 };
 
-typedef struct answer survey_probe(pid_t);
+typedef struct answer question(pid_t);
+
+/* Returns an answer that holds a copy of these bytes. */
+struct answer answer_copy(const void *, size_t size);
 
 /*
- * Returns an answer for each pid.  Reading a process's memory can block for
- * good; with may_block, such a probe is left behind, and answers ETIMEDOUT.
+ * Returns an answer for each pid, or NULL.  With may_block, a question that
+ * hangs is left behind, and its answer is ETIMEDOUT.
  */
-struct answer *survey_run(const struct pids *, survey_probe *, bool may_block);
+struct answer *parallel_ask(const struct pids *, question *, bool may_block);
+void parallel_free(struct answer *, size_t count);
 
-/* The same, but fails if any probe does through our own fault. */
-struct answer *survey_strict(const struct pids *, survey_probe *,
-    bool may_block);
-
-void survey_free(struct answer *, size_t count);
-
-/* For a probe: a file that shows the process's memory, cmdline or environ. */
-struct answer survey_memory(pid_t, const char *file);
-
-#endif
+/*
+ * Asks each pid, and visits the data of each answer that has some.  Returns -1
+ * if a visit does, or if a question failed through our own fault.
+ */
+int parallel_each(const struct pids *, question *, bool may_block,
+    int (*visit)(const void *data, void *), void *);

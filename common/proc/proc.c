@@ -23,7 +23,7 @@ enum field {
 	EXIT_SIGNAL = 38,
 };
 
-enum { PF_KTHREAD = 0x00200000 };
+enum { PF_KTHREAD = 0x200000 };
 
 /* The name may hold anything, so only the last bracket ends it. */
 int
@@ -119,23 +119,39 @@ proc_compare(const struct proc *a, const struct proc *b)
 	return a->pid - b->pid;
 }
 
-bool
-proc_threads_stopped(pid_t pid)
+int
+proc_threads(pid_t pid, struct pids *tids)
 {
-	struct pids tasks = { 0 };
-	bool stopped = procfs_list(pid, "task", &tasks) == 0;
+	return procfs_list(pid, "task", tids);
+}
 
-	for (size_t i = 0; stopped && i < tasks.count; i++) {
-		char file[32], line[1024];
-		struct proc task;
+char
+proc_thread_state(pid_t pid, pid_t tid)
+{
+	char file[32], line[1024];
+	struct proc task;
 
-		snprintf(file, sizeof(file), "task/%d/stat", tasks.at[i]);
-		stopped = procfs_read(pid, file, line, sizeof(line)) > 0 &&
-		    proc_parse(line, &task) == 0 &&
-		    strchr("TtZ", task.state) != NULL;
-	}
-	free(tasks.at);
-	return stopped;
+	snprintf(file, sizeof(file), "task/%d/stat", tid);
+	return procfs_read(pid, file, line, sizeof(line)) > 0 &&
+		proc_parse(line, &task) == 0 ?
+	    task.state :
+	    PROC_UNKNOWN;
+}
+
+int
+proc_name(pid_t pid, char name[PROC_NAME_SIZE])
+{
+	const ssize_t length = procfs_read(pid, "comm", name, PROC_NAME_SIZE);
+
+	if (length > 0)
+		name[length - 1] = '\0';
+	return length > 0 ? 0 : -1;
+}
+
+int
+proc_program(pid_t pid, char *path, size_t size)
+{
+	return procfs_link(pid, "exe", path, size) == -1 ? -1 : 0;
 }
 
 ticks_t

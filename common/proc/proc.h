@@ -1,15 +1,12 @@
-/* One process, as /proc/PID/stat describes it. */
-#ifndef PROC_H
-#define PROC_H
-
-#include <sys/types.h>
-
-#include <stdbool.h>
-#include <stdint.h>
+/* One process, as the kernel describes it. */
+#pragma once
 
 #include "base/clock.h"
+#include "base/pids.h"
 
 #define PROC_UNKNOWN '?'
+
+enum { PROC_NAME_SIZE = 32 };
 
 /* Clock ticks since boot.  A recycled pid has a later start. */
 typedef int64_t ticks_t;
@@ -23,9 +20,10 @@ struct proc {
 	bool terminal; /* it has one */
 	bool kernel;
 	bool thread; /* the id names a thread, and no process */
-	char name[32];
+	char name[PROC_NAME_SIZE];
 };
 
+/* Fills proc from a line of a stat file.  Returns 0, or -1. */
 int proc_parse(const char *line, struct proc *);
 
 /*
@@ -39,14 +37,16 @@ int proc_refresh(struct proc *);
 struct proc proc_self(void);
 
 int proc_compare(const struct proc *, const struct proc *); /* oldest first */
-
-bool proc_threads_stopped(pid_t);
-
 ticks_t proc_now(void);
 msec_t proc_age(const struct proc *);
-uid_t proc_user(pid_t); /* or (uid_t)-1 */
+uid_t proc_user(pid_t);			  /* or (uid_t)-1 */
+char proc_thread_state(pid_t, pid_t tid); /* or PROC_UNKNOWN */
 
-/* Its pid in its own namespace if that lies below ours, else 0; or -1. */
+/* These read its name, its executable's path and its threads: 0, or -1. */
+int proc_name(pid_t, char name[PROC_NAME_SIZE]);
+int proc_program(pid_t, char *path, size_t size);
+int proc_threads(pid_t, struct pids *tids);
+
+/* Returns its pid in its own namespace if that lies below ours, else 0; or -1.
+ */
 pid_t proc_inner_pid(pid_t);
-
-#endif

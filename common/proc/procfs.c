@@ -12,10 +12,9 @@
 
 #include "base/array.h"
 #include "base/fd.h"
-#include "base/retry.h"
 #include "proc/procfs.h"
 
-enum { PATH_SIZE = 96, CHASE_PIDS = 65536, CHASE_ROUNDS = 64 };
+enum { PATH_SIZE = 96 };
 
 static const char *
 path_make(char path[PATH_SIZE], pid_t pid, const char *file)
@@ -25,27 +24,6 @@ path_make(char path[PATH_SIZE], pid_t pid, const char *file)
 	else
 		snprintf(path, PATH_SIZE, "/proc/%d/%s", pid, file);
 	return path;
-}
-
-/* Our pid may be the same in an outer namespace, but there we have two. */
-const char *
-procfs_problem(void)
-{
-	char status[1024];
-
-	if (RETRY(procfs_read(0, "self/status", status, sizeof(status))) !=
-	    -1) {
-		const char *pid = strstr(status, "\nPid:");
-
-		if (pid != NULL &&
-		    strtol(pid + strlen("\nPid:"), NULL, 10) == getpid() &&
-		    procfs_inner_pid(status) == 0)
-			return NULL;
-	} else if (errno != ENOENT)
-		return "cannot read /proc/self/status";
-	else if (access("/proc/1", F_OK) == -1)
-		return "/proc is not mounted; run: mount -t proc proc /proc";
-	return "/proc belongs to another PID namespace; mount this one's, as unshare --mount-proc does";
 }
 
 pid_t
@@ -142,8 +120,8 @@ procfs_slurp(pid_t pid, const char *file, size_t *length)
 }
 
 /* opendir(3) would add a stat and an allocation to each of thousands. */
-static int
-numbers_read(int directory, struct pids *numbers)
+int
+procfs_numbers(int directory, struct pids *numbers)
 {
 	alignas(struct dirent) char buf[16384];
 	long length;
@@ -166,66 +144,10 @@ int
 procfs_list(pid_t pid, const char *directory, struct pids *numbers)
 {
 	int fd = procfs_open(pid, directory, O_RDONLY | O_DIRECTORY);
-	int result = fd == -1 ? -1 : numbers_read(fd, numbers);
+	int result = fd == -1 ? -1 : procfs_numbers(fd, numbers);
 
 	fd_close(fd);
 	return result;
-}
-
-static pid_t
-newest_pid(void)
-{
-	char line[128];
-	const char *last;
-
-	if (procfs_read(0, "loadavg", line, sizeof(line)) == -1 ||
-	    (last = strrchr(line, ' ')) == NULL)
-		return 0;
-	return atoi(last);
-}
-
-int
-procfs_each(int (*visit)(pid_t, void *), void *context)
-{
-	struct pidset listed = { 0 };
-	struct pids pids = { 0 };
-	pid_t seen = newest_pid(), newest;
-	int result = procfs_list(0, "", &pids), budget = CHASE_PIDS;
-
-	for (size_t i = 0; result == 0 && i < pids.count; i++)
-		result = pidset_add(&listed, pids.at[i]) == -1 ?
-		    -1 :
-		    visit(pids.at[i], context);
-	free(pids.at);
-
-	for (int round = 0; round < CHASE_ROUNDS && result == 0 && budget > 0 &&
-	     (newest = newest_pid()) != seen;
-	     round++) {
-		if (newest < seen) /* the counter has wrapped */
-			seen = 0;
-		while (result == 0 && seen < newest && budget-- > 0)
-			if (!pidset_has(&listed, ++seen))
-				result = visit(seen, context);
-	}
-	pidset_free(&listed);
-	return result;
-}
-
-int
-procfs_each_possible(int (*visit)(pid_t, void *), void *context)
-{
-	char text[16];
-	pid_t last = 0;
-
-	if (procfs_read(1, "comm", text, sizeof(text)) == -1 && errno == ENOENT)
-		last = procfs_read(0, "sys/kernel/pid_max", text,
-			   sizeof(text)) > 0 ?
-		    atoi(text) :
-		    PID_LAST;
-	for (pid_t pid = 1; pid <= last; pid++)
-		if (visit(pid, context) == -1)
-			return -1;
-	return procfs_each(visit, context);
 }
 
 pid_t
@@ -238,53 +160,4 @@ procfs_other_thread(pid_t pid)
 		tid = tasks.at[1];
 	free(tasks.at);
 	return tid;
-}
-
-static int
-fds_visit(struct procfs_fd *each,
-    int (*visit)(const struct procfs_fd *, void *), void *context)
-{
-	int directory = procfs_open(each->tid, "fd", O_RDONLY | O_DIRECTORY);
-	struct pids fds = { 0 };
-	int result = directory == -1 ? -1 : numbers_read(directory, &fds);
-
-	for (size_t i = 0; result == 0 && i < fds.count; i++) {
-		char name[16], link[64] = "";
-
-		snprintf(name, sizeof(name), "%d", fds.at[i]);
-		each->fd = fds.at[i];
-		each->link = link;
-		if (readlinkat(directory, name, link, sizeof(link) - 1) != -1)
-			result = visit(each, context);
-		else if (errno != ENOENT)
-			result = -1;
-		each->link = NULL;
-	}
-	fd_close(directory);
-	free(fds.at);
-	return result;
-}
-
-int
-procfs_each_fd(pid_t pid, int (*visit)(const struct procfs_fd *, void *),
-    void *context)
-{
-	struct procfs_fd each = { .pid = pid, .tid = pid, .fd = -1 };
-	int result = fds_visit(&each, visit, context), saved = errno;
-
-	/* A main thread that has ended shows no descriptors. */
-	if (each.fd == -1 && (each.tid = procfs_other_thread(pid)) != -1)
-		return fds_visit(&each, visit, context);
-	errno = saved;
-	return result;
-}
-
-ino_t
-procfs_socket(const struct procfs_fd *each)
-{
-	static const char prefix[] = "socket:[";
-
-	if (strncmp(each->link, prefix, strlen(prefix)) != 0)
-		return 0;
-	return strtoull(each->link + strlen(prefix), NULL, 10);
 }

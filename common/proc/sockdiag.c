@@ -1,4 +1,3 @@
-/* The listeners in our own network namespace, from sock_diag(7). */
 #include <sys/param.h>
 #include <sys/socket.h>
 
@@ -15,7 +14,7 @@
 
 #include "base/array.h"
 #include "base/fd.h"
-#include "proc/listener.h"
+#include "proc/sockdiag.h"
 
 static int
 request_send(int fd, const struct socket_table *table)

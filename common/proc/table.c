@@ -1,21 +1,119 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/fd.h"
+#include "base/msg.h"
+#include "base/retry.h"
 #include "proc/procfs.h"
 #include "proc/table.h"
 
-enum { READ_TRIES = 4 };
+enum { READ_TRIES = 4, CHASE_PIDS = 65536, CHASE_ROUNDS = 64 };
+
+/* Our pid may be the same in an outer namespace, but there we have two. */
+const char *
+table_problem(void)
+{
+	char status[1024];
+
+	if (RETRY(procfs_read(0, "self/status", status, sizeof(status))) !=
+	    -1) {
+		const char *pid = strstr(status, "\nPid:");
+
+		if (pid != NULL &&
+		    strtol(pid + strlen("\nPid:"), NULL, 10) == getpid() &&
+		    procfs_inner_pid(status) == 0)
+			return NULL;
+	} else if (errno != ENOENT)
+		return "cannot read /proc/self/status";
+	else if (access("/proc/1", F_OK) == -1)
+		return "/proc is not mounted; run: mount -t proc proc /proc";
+	return "/proc belongs to another PID namespace; mount this one's, as unshare --mount-proc does";
+}
+
+void
+table_require(int status)
+{
+	const char *problem = table_problem();
+
+	if (problem != NULL)
+		msg_die(status, "%s", problem);
+	if (fd_reserve_standard() == -1)
+		msg_die(status, "cannot open /dev/null: %m");
+}
+
+int
+table_list(struct pids *pids)
+{
+	return procfs_list(0, "", pids);
+}
+
+static pid_t
+newest_pid(void)
+{
+	char line[128];
+	const char *last;
+
+	if (procfs_read(0, "loadavg", line, sizeof(line)) == -1 ||
+	    (last = strrchr(line, ' ')) == NULL)
+		return 0;
+	return atoi(last);
+}
+
+int
+table_each(int (*visit)(pid_t, void *), void *context)
+{
+	struct pidset listed = { 0 };
+	struct pids pids = { 0 };
+	pid_t seen = newest_pid(), newest;
+	int result = table_list(&pids), budget = CHASE_PIDS;
+
+	for (size_t i = 0; result == 0 && i < pids.count; i++)
+		result = pidset_add(&listed, pids.at[i]) == -1 ?
+		    -1 :
+		    visit(pids.at[i], context);
+	free(pids.at);
+
+	for (int round = 0; round < CHASE_ROUNDS && result == 0 && budget > 0 &&
+	     (newest = newest_pid()) != seen;
+	     round++) {
+		if (newest < seen) /* the counter has wrapped */
+			seen = 0;
+		while (result == 0 && seen < newest && budget-- > 0)
+			if (!pidset_has(&listed, ++seen))
+				result = visit(seen, context);
+	}
+	pidset_free(&listed);
+	return result;
+}
+
+int
+table_each_possible(int (*visit)(pid_t, void *), void *context)
+{
+	char text[16];
+	pid_t last = 0;
+
+	if (procfs_read(1, "comm", text, sizeof(text)) == -1 && errno == ENOENT)
+		last = procfs_read(0, "sys/kernel/pid_max", text,
+			   sizeof(text)) > 0 ?
+		    atoi(text) :
+		    PID_LAST;
+	for (pid_t pid = 1; pid <= last; pid++)
+		if (visit(pid, context) == -1)
+			return -1;
+	return table_each(visit, context);
+}
 
 static int
 proc_collect(pid_t pid, void *context)
 {
-	struct snapshot *snapshot = context;
+	struct table *table = context;
 	struct proc proc;
 
-	return proc_read(pid, &proc) == -1 ? 0 : ARRAY_PUSH(snapshot, proc);
+	return proc_read(pid, &proc) == -1 ? 0 : ARRAY_PUSH(table, proc);
 }
 
 static int
@@ -27,25 +125,25 @@ parent_compare(const void *left, const void *right)
 }
 
 int
-snapshot_load(struct snapshot *snapshot)
+table_load(struct table *table)
 {
-	if (snapshot->loaded)
+	if (table->loaded)
 		return 0;
-	snapshot->count = 0;
-	if (procfs_each(proc_collect, snapshot) == -1)
+	table->count = 0;
+	if (table_each(proc_collect, table) == -1)
 		return -1;
-	if (snapshot->count > 0)
-		qsort(snapshot->at, snapshot->count, sizeof(*snapshot->at),
+	if (table->count > 0)
+		qsort(table->at, table->count, sizeof(*table->at),
 		    parent_compare);
-	snapshot->loaded = true;
+	table->loaded = true;
 	return 0;
 }
 
 void
-snapshot_free(struct snapshot *snapshot)
+table_free(struct table *table)
 {
-	free(snapshot->at);
-	*snapshot = (struct snapshot){ 0 };
+	free(table->at);
+	*table = (struct table){ 0 };
 }
 
 static int
@@ -55,14 +153,13 @@ parent_seek(const void *parent, const void *proc)
 }
 
 static int
-children_search(const struct snapshot *snapshot, pid_t parent,
-    struct pids *children)
+children_search(const struct table *table, pid_t parent, struct pids *children)
 {
-	size_t i = array_seek(&parent, snapshot->at, snapshot->count,
-	    sizeof(*snapshot->at), parent_seek);
+	size_t i = array_seek(&parent, table->at, table->count,
+	    sizeof(*table->at), parent_seek);
 
-	for (; i < snapshot->count && snapshot->at[i].ppid == parent; i++)
-		if (ARRAY_PUSH(children, snapshot->at[i].pid) == -1)
+	for (; i < table->count && table->at[i].ppid == parent; i++)
+		if (ARRAY_PUSH(children, table->at[i].pid) == -1)
 			return -1;
 	return 0;
 }
@@ -121,26 +218,26 @@ children_of_threads(const struct proc *parent, struct pids *children)
 
 /* The children files are a kernel option, and hidepid hides them. */
 int
-snapshot_children(struct snapshot *snapshot, const struct proc *parent,
+table_children(struct table *table, const struct proc *parent,
     struct pids *children)
 {
 	struct proc again = *parent;
 
-	if (!snapshot->loaded &&
+	if (!table->loaded &&
 	    (children_of_threads(parent, children) == 0 ||
 		proc_refresh(&again) == -1))
 		return 0;
-	if (snapshot_load(snapshot) == -1)
+	if (table_load(table) == -1)
 		return -1;
-	return children_search(snapshot, parent->pid, children);
+	return children_search(table, parent->pid, children);
 }
 
 int
-snapshot_children_now(const struct proc *parent, struct pids *children)
+table_children_now(const struct proc *parent, struct pids *children)
 {
-	struct snapshot snapshot = { 0 };
-	int result = snapshot_children(&snapshot, parent, children);
+	struct table table = { 0 };
+	int result = table_children(&table, parent, children);
 
-	snapshot_free(&snapshot);
+	table_free(&table);
 	return result;
 }

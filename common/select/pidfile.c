@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,12 +12,18 @@
 #include "base/fd.h"
 #include "base/parse.h"
 #include "base/text.h"
-#include "proc/procfs.h"
 #include "proc/parallel.h"
+#include "proc/table.h"
 #include "select/pidfile.h"
 
 /* File systems round their times, and clocks are stepped. */
 #define SLACK (2 * SECOND)
+
+struct claim {
+	pid_t pid;
+	const struct stat *file;
+	bool contested; /* a process in a namespace below ours has that pid */
+};
 
 pid_t
 pidfile_parse(char *text)
@@ -45,36 +53,41 @@ is_younger(const struct proc *proc, const struct stat *file)
 	return file_age > (double)(proc_age(proc) + SLACK);
 }
 
-/* Answers with the pid that a process in a namespace below ours has there. */
 static struct answer
-inner_probe(pid_t pid)
+inner_ask(pid_t pid)
 {
-	pid_t inner = proc_inner_pid(pid);
+	const pid_t pids[] = { pid, proc_inner_pid(pid) };
 
-	return (struct answer){ .length = inner > 0 ? (size_t)inner : 0,
-		.error = inner == -1 ? errno : 0 };
+	if (pids[1] > 0)
+		return answer_copy(pids, sizeof(pids));
+	return (struct answer){ .error = pids[1] == -1 ? errno : 0 };
 }
 
-/* A file does not say which namespace it is from, so look for a rival. */
+/* Is given the pids that a process has in our namespace and in its own. */
 static int
-rivals_count(pid_t pid, const struct stat *file)
+rival_check(const void *data, void *context)
 {
-	struct pids pids = { 0 };
-	struct answer *answers = NULL;
+	struct claim *claim = context;
+	const pid_t *pids = data;
 	struct proc rival;
 
-	if (procfs_list(0, "", &pids) == 0)
-		answers = survey_strict(&pids, inner_probe, false);
+	claim->contested |= pids[1] == claim->pid && pids[0] != claim->pid &&
+	    proc_read(pids[0], &rival) == 0 && !is_younger(&rival, claim->file);
+	return 0;
+}
 
-	int count = answers != NULL ? 0 : -1;
+/* A file does not say which namespace it is from.  Returns 1, 0, or -1. */
+static int
+rivals_find(pid_t pid, const struct stat *file)
+{
+	struct claim claim = { pid, file, false };
+	struct pids pids = { 0 };
+	const int result = table_list(&pids) == -1 ?
+	    -1 :
+	    parallel_each(&pids, inner_ask, false, rival_check, &claim);
 
-	for (size_t i = 0; answers != NULL && i < pids.count; i++)
-		count += answers[i].length == (size_t)pid &&
-		    pids.at[i] != pid && proc_read(pids.at[i], &rival) == 0 &&
-		    !is_younger(&rival, file);
-	survey_free(answers, pids.count);
 	free(pids.at);
-	return count;
+	return result == -1 ? -1 : claim.contested;
 }
 
 /* As pidfile_parse(); errno is 0 if the fault is in the contents. */
@@ -103,7 +116,7 @@ static int
 process_judge(pid_t pid, const struct stat *file, struct proc *proc, char *why,
     size_t size)
 {
-	const int rivals = rivals_count(pid, file);
+	const int rivals = rivals_find(pid, file);
 
 	if (rivals > 0) {
 		text_append(why, size,

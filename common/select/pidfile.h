@@ -1,6 +1,5 @@
 /* Pid files, which outlive their processes and cross namespaces. */
-#ifndef PIDFILE_H
-#define PIDFILE_H
+#pragma once
 
 #include "proc/proc.h"
 
@@ -9,5 +8,3 @@ pid_t pidfile_parse(char *text);
 
 /* Returns 0 and the process; or an exit status, and why. */
 int pidfile_resolve(const char *path, struct proc *, char *why, size_t size);
-
-#endif

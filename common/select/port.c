@@ -1,11 +1,10 @@
-/* The trees that listen on a port of our own network namespace. */
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/cli.h"
 #include "proc/listener.h"
-#include "proc/procfs.h"
-#include "select/target.h"
+#include "select/port.h"
 
 static int
 holders_add(struct targets *targets, const struct listeners *held)
@@ -29,7 +28,7 @@ holders_add(struct targets *targets, const struct listeners *held)
 }
 
 int
-targets_add_port(struct targets *targets, int port)
+port_holders(struct targets *targets, int port)
 {
 	struct listeners known = { 0 }, held = { 0 };
 	struct pidset unread = { 0 };
@@ -37,7 +36,7 @@ targets_add_port(struct targets *targets, int port)
 	int result = listeners_load(&known, port);
 
 	if (result == 0 && known.count > 0 &&
-	    (procfs_list(0, "", &pids) == -1 ||
+	    (table_list(&pids) == -1 ||
 		listeners_held(&known, &pids, &held, &unread) == -1 ||
 		holders_add(targets, &held) == -1))
 		result = -1;
@@ -51,6 +50,32 @@ targets_add_port(struct targets *targets, int port)
 	}
 	pidset_free(&unread);
 	free(known.at);
+	free(held.at);
+	free(pids.at);
+	return result;
+}
+
+int
+port_narrow(struct selection *selection, int port)
+{
+	struct pidset holders = { 0 }, unread = { 0 };
+	struct listeners held = { 0 };
+	struct pids pids = { 0 };
+	int result = targets_pids(&selection->targets, &pids);
+
+	if (result == 0)
+		result = listeners_find(&pids, port, &held, &unread);
+	for (size_t i = 0; result == 0 && i < held.count; i++)
+		result = pidset_add(&holders, held.at[i].pid);
+	ARRAY_FOREACH(pid, &pids)
+		if (held.count == 0 && selection->status != EXIT_FAILED &&
+		    pidset_has(&unread, *pid))
+			selection_fail(selection, EXIT_FAILED,
+			    "cannot tell what process %d listens on; try as root",
+			    *pid);
+	targets_keep(&selection->targets, target_has_member_in, &holders);
+	pidset_free(&holders);
+	pidset_free(&unread);
 	free(held.at);
 	free(pids.at);
 	return result;

@@ -1,23 +1,56 @@
 /*
- * From selectors to targets.  Operands add up.  With none, the first of self,
- * pid file, abandoned, group, session and port finds the targets.  All other
- * options narrow them.
+ * From a command line's selectors to targets.  Operands add up.  With none, the
+ * first option in the order of the table finds the targets.  All others narrow.
  */
-#ifndef SELECT_H
-#define SELECT_H
+#pragma once
 
-#include "select/selectors.h"
-#include "select/target.h"
+#include "base/cli.h"
+#include "select/names.h"
 
-struct selection {
-	struct targets targets;
-	int status; /* 0, or the gravest exit status that was met */
-	char why[512];
-	const char *ambiguous; /* a name that several jobs have */
-	bool hopeless; /* a pid or an id that was named is gone for good */
-	size_t found;  /* how many operands found something, before narrowing */
+enum { SELECTORS_MAX = 10 };
+
+struct search;
+struct criterion;
+
+/* A row of the table in selectors.c. */
+struct selector {
+	struct cli_option option;
+	int most; /* if its argument is a number, the highest */
+	/* Finds or narrows, and says why if nothing is left.  0, or -1. */
+	int (*apply)(struct search *, const struct criterion *);
 };
 
-void select_run(struct selection *, const struct selector *);
+/* One of those options, as it was given. */
+struct criterion {
+	const struct selector *selector; /* NULL: not given */
+	const char *text;
+	int number;
+};
 
-#endif
+struct query {
+	char **operands; /* names, ids and pids */
+	struct criterion
+	    criteria[SELECTORS_MAX]; /* in the order of the table */
+	uid_t user;
+	bool user_given;
+};
+
+struct search {
+	struct selection *selection;
+	struct names names;
+	bool narrowing; /* the targets have been found, and traced */
+};
+
+/* Returns the given option of this name, or with NULL the first; or NULL. */
+const struct criterion *query_has(const struct query *, const char *name);
+
+/* Returns the option that finds the targets, or NULL if the operands do. */
+const struct criterion *query_source(const struct query *);
+
+bool query_is_empty(const struct query *);
+
+/* Returns the pid that an operand gives, or 0 if it is a name or an id. */
+pid_t operand_pid(const char *operand);
+
+/* Fills the selection afresh. */
+void search_run(struct selection *, const struct query *);

@@ -1,24 +1,191 @@
 #include <pwd.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/parse.h"
-#include "base/pids.h"
-#include "job/record.h"
+#include "select/pidfile.h"
+#include "select/port.h"
 #include "select/selectors.h"
 
-enum { SELF = CLI_SHARED, PORT, GROUP, SESSION, PIDFILE, ABANDONED };
+/* Is nothing left, and has no reason been given yet? */
+static bool
+is_unexplained(const struct selection *selection)
+{
+	return selection->targets.count == 0 && selection->status == 0;
+}
 
-const struct cli_option selector_options[] = {
-	{ SELF, "self", NULL, "the innermost job that the caller is in" },
-	{ PORT, "port", "PORT", "the trees that listen on a TCP or UDP port" },
-	{ GROUP, "group", "PGID", "a process group, with its descendants" },
-	{ SESSION, "session", "SID", "a session, with its descendants" },
-	{ PIDFILE, "pidfile", "FILE", "the tree whose pid is in FILE" },
-	{ ABANDONED, "abandoned", NULL, "jobs whose guard is gone" },
-	{ 'u', "user", "USER|all", "whose jobs names and ids match (yours)" },
-	{ 0 },
+static bool
+holds(const struct target *target, void *context)
+{
+	const pid_t pid = *(const pid_t *)context;
+
+	return pid != 0 &&
+	    (pid == target->job.front.pid || pid == target->job.keeper.pid ||
+		tree_find(&target->members, pid) != NULL);
+}
+
+/* For a selector that names one process; with pid 0, it found none. */
+static int
+process_apply(struct search *search, struct proc *proc)
+{
+	struct selection *selection = search->selection;
+
+	if (!search->narrowing)
+		return proc->pid != 0 ?
+		    targets_add_process(&selection->targets, proc) :
+		    0;
+	targets_keep(&selection->targets, holds, &proc->pid);
+	if (is_unexplained(selection))
+		selection_fail(selection, EXIT_NO_MATCH,
+		    "nothing matches all of the selectors");
+	return 0;
+}
+
+static int
+self_apply(struct search *search, const struct criterion *criterion)
+{
+	struct tree ancestors = { 0 };
+	struct proc keeper = { 0 }, top = { 0 };
+	const int result = tree_add_ancestors(&ancestors);
+
+	(void)criterion;
+	ARRAY_FOREACH(ancestor, &ancestors) {
+		top = ancestor->proc;
+		if (keeper.pid == 0 && keeper_id(&top) != NULL)
+			keeper = top;
+	}
+	tree_free(&ancestors);
+	if (keeper.pid == 0 && top.state == PROC_UNKNOWN && top.pid != 1 &&
+	    getenv("PG_JOB") != NULL)
+		selection_fail(search->selection, EXIT_FAILED,
+		    "cannot tell which job this is: process %d cannot be read",
+		    top.pid);
+	else if (keeper.pid == 0)
+		selection_fail(search->selection, EXIT_NO_MATCH,
+		    "--self: not inside a job; pg-shell-guard starts one");
+	return result == -1 ? -1 : process_apply(search, &keeper);
+}
+
+static int
+pidfile_apply(struct search *search, const struct criterion *file)
+{
+	char why[sizeof(search->selection->why)];
+	struct proc proc;
+	const int status = pidfile_resolve(file->text, &proc, why, sizeof(why));
+
+	if (status != 0)
+		selection_fail(search->selection, status, "%s", why);
+	return process_apply(search, status == 0 ? &proc : &(struct proc){ 0 });
+}
+
+static bool
+is_abandoned(const struct target *target, void *unused)
+{
+	(void)unused;
+	return target->kind == TARGET_ABANDONED;
+}
+
+static int
+abandoned_apply(struct search *search, const struct criterion *criterion)
+{
+	(void)criterion;
+	if (!search->narrowing &&
+	    names_select(&search->names, NULL, search->selection) == -1)
+		return -1;
+	targets_keep(&search->selection->targets, is_abandoned, NULL);
+	if (is_unexplained(search->selection))
+		selection_fail(search->selection, EXIT_NO_MATCH,
+		    "no abandoned job matches");
+	return 0;
+}
+
+static bool
+has_member_of(const struct target *target, void *context)
+{
+	const struct target *set = context;
+
+	ARRAY_FOREACH(member, &target->members)
+		if (set->pid ==
+		    (set->kind == TARGET_GROUP ? member->proc.pgid :
+						 member->proc.sid))
+			return true;
+	return false;
+}
+
+/* For --group and for --session. */
+static int
+set_apply(struct search *search, const struct criterion *id)
+{
+	const char *name = id->selector->option.name;
+	struct target set = { .pid = id->number,
+		.kind = strcasecmp(name, "group") == 0 ? TARGET_GROUP :
+							 TARGET_SESSION };
+	struct selection *selection = search->selection;
+
+	if (search->narrowing)
+		targets_keep(&selection->targets, has_member_of, &set);
+	else if (targets_add_set(&selection->targets, set.kind, set.pid) == -1)
+		return -1;
+	if (is_unexplained(selection))
+		selection_fail(selection, EXIT_NO_MATCH,
+		    "nothing selected is in %s %d", name, set.pid);
+	return 0;
+}
+
+static int
+port_apply(struct search *search, const struct criterion *port)
+{
+	struct selection *selection = search->selection;
+
+	if ((search->narrowing ?
+		    port_narrow(selection, port->number) :
+		    port_holders(&selection->targets, port->number)) == -1)
+		return -1;
+	if (is_unexplained(selection))
+		selection_fail(selection, EXIT_NO_MATCH,
+		    "nothing %slistens on port %d",
+		    search->narrowing ? "that was selected " : "",
+		    port->number);
+	return 0;
+}
+
+/* Each option's key is CLI_SHARED and its place here. */
+static const struct selector selectors[] = {
+	{ { CLI_SHARED, "self", NULL,
+	      "the innermost job that the caller is in" },
+	    0, self_apply },
+	{ { CLI_SHARED, "pidfile", "FILE", "the tree whose pid is in FILE" }, 0,
+	    pidfile_apply },
+	{ { CLI_SHARED, "abandoned", NULL, "jobs whose guard is gone" }, 0,
+	    abandoned_apply },
+	{ { CLI_SHARED, "group", "PGID",
+	      "a process group, with its descendants" },
+	    PID_LAST, set_apply },
+	{ { CLI_SHARED, "session", "SID", "a session, with its descendants" },
+	    PID_LAST, set_apply },
+	{ { CLI_SHARED, "port", "PORT",
+	      "the trees that listen on a TCP or UDP port" },
+	    UINT16_MAX, port_apply },
 };
+
+_Static_assert(LENGTH(selectors) <= SELECTORS_MAX, "raise SELECTORS_MAX");
+
+const struct cli_option *
+selectors_options(void)
+{
+	static struct cli_option options[LENGTH(selectors) + 2] = {
+		[LENGTH(selectors)] = { 'u', "user", "USER|all",
+		    "whose jobs names and ids match (yours)" }
+	};
+
+	for (size_t i = 0; i < LENGTH(selectors); i++) {
+		options[i] = selectors[i].option;
+		options[i].key += (int)i;
+	}
+	return options;
+}
 
 static uid_t
 user_parse(void)
@@ -35,74 +202,43 @@ user_parse(void)
 	return entry->pw_uid;
 }
 
-/* Were the last one to win, the first would be passed over in silence. */
-static void
-once(bool given, const char *option)
-{
-	if (given)
-		cli_misuse("%s is given twice; run once for each", option);
-}
-
+/* Were the last of two to win, the first would be passed over in silence. */
 void
-selector_take(struct selector *selector, int key)
+selectors_take(struct query *query, int key)
 {
-	switch (key) {
-	case SELF:
-		selector->self = true;
-		break;
-	case PORT:
-		once(selector->port != 0, "--port");
-		optarg += optarg[0] == ':'; /* as lsof and URLs write it */
-		selector->port = (int)cli_number(1, 65535);
-		break;
-	case GROUP:
-		once(selector->group != 0, "--group");
-		selector->group = (pid_t)cli_number(1, PID_LAST);
-		break;
-	case SESSION:
-		once(selector->session != 0, "--session");
-		selector->session = (pid_t)cli_number(1, PID_LAST);
-		break;
-	case PIDFILE:
-		once(selector->pidfile != NULL, "--pidfile");
-		if ((selector->pidfile = optarg)[0] == '\0')
-			cli_reject("the name of a file");
-		break;
-	case ABANDONED:
-		selector->abandoned = true;
-		break;
-	default:
-		once(selector->user_given, "--user");
-		selector->user = user_parse();
-		selector->user_given = true;
+	if (key == 'u') {
+		if (query->user_given)
+			cli_misuse("--user is given twice; run once for each");
+		query->user = user_parse();
+		query->user_given = true;
+		return;
 	}
-}
+	const struct selector *selector = &selectors[key - CLI_SHARED];
+	struct criterion *criterion = &query->criteria[key - CLI_SHARED];
 
-pid_t
-selector_pid(const char *operand)
-{
-	long long pid;
-
-	return parse_number(operand, 1, PID_LAST, &pid) == 0 ? (pid_t)pid : 0;
+	if (criterion->text != NULL)
+		cli_misuse("--%s is given twice; run once for each",
+		    selector->option.name);
+	if (selector->most ==
+	    UINT16_MAX) /* lsof and URLs write a port as :80 */
+		optarg += optarg[0] == ':';
+	*criterion = (struct criterion){ selector,
+		selector->option.argument != NULL ? optarg : NULL,
+		selector->most != 0 ? (int)cli_number(1, selector->most) : 0 };
+	if (criterion->text != NULL && criterion->text[0] == '\0')
+		cli_reject("the name of a file");
 }
 
 void
-selector_finish(struct selector *selector, char *operands[])
+selectors_finish(struct query *query, char *operands[])
 {
-	selector->operands = operands;
-	if (!selector->user_given)
-		selector->user = geteuid();
+	query->operands = operands;
+	if (!query->user_given)
+		query->user = geteuid();
 	for (; *operands != NULL; operands++)
-		if (selector_pid(*operands) == 0 &&
+		if (operand_pid(*operands) == 0 &&
 		    !record_name_valid(*operands))
 			cli_misuse(
 			    "'%.200s' is neither a pid from 1 to %d nor a job's name or id",
 			    *operands, PID_LAST);
-}
-
-bool
-selector_is_empty(const struct selector *s)
-{
-	return s->operands[0] == NULL && s->pidfile == NULL && s->port == 0 &&
-	    s->group == 0 && s->session == 0 && !s->self && !s->abandoned;
 }

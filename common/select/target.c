@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "../cmd/pg-destroy/orphans.h"
+#include "job/abandoned.h"
 #include "select/target.h"
 
 static int
@@ -46,15 +46,15 @@ targets_add_process(struct targets *targets, const struct proc *proc)
 {
 	struct job job;
 
-	return jobs_of_guard(proc, &job) ? targets_add_job(targets, &job) :
-					   targets_add_tree(targets, proc);
+	return job_of_guard(proc, &job) ? targets_add_job(targets, &job) :
+					  targets_add_tree(targets, proc);
 }
 
 int
 targets_add_set(struct targets *targets, enum target_kind kind, pid_t id)
 {
 	struct target target = { .kind = kind, .pid = id };
-	int result = stray_gather(&target.members,
+	int result = tree_add_set(&target.members,
 	    kind == TARGET_GROUP ? id : 0, kind == TARGET_SESSION ? id : 0);
 
 	if (result == 0 && target.members.count == 0)
@@ -62,19 +62,34 @@ targets_add_set(struct targets *targets, enum target_kind kind, pid_t id)
 	return targets_take(targets, &target, result);
 }
 
+static int
+abandoned_add(const struct job *job, struct tree *members, void *targets)
+{
+	struct target target = { TARGET_ABANDONED, members->at[0].proc.pid,
+		*job, *members, false };
+
+	return targets_take(targets, &target, 0);
+}
+
+int
+targets_add_abandoned(struct targets *targets, const struct jobs *live)
+{
+	return abandoned_each(live, abandoned_add, targets);
+}
+
 int
 targets_trace(struct targets *targets)
 {
-	struct snapshot snapshot = { 0 };
+	struct table table = { 0 };
 	int result = 0;
 
 	ARRAY_FOREACH(target, targets) {
 		if (!target->traced &&
-		    tree_grow(&target->members, &snapshot) == -1)
+		    tree_grow(&target->members, &table) == -1)
 			result = -1;
 		target->traced = true;
 	}
-	snapshot_free(&snapshot);
+	table_free(&table);
 	return result;
 }
 
@@ -95,8 +110,7 @@ targets_pids(const struct targets *targets, struct pids *pids)
 }
 
 void
-targets_keep(struct targets *targets,
-    bool (*wanted)(const struct target *, const void *), const void *context)
+targets_keep(struct targets *targets, target_test *wanted, void *context)
 {
 	size_t kept = 0;
 
@@ -108,38 +122,29 @@ targets_keep(struct targets *targets,
 	targets->count = kept;
 }
 
+/* Once a target has been kept, its own pid counts as covered too. */
 static bool
-lies_outside(const struct target *target, const void *covered)
+is_uncovered(const struct target *target, void *covered)
 {
-	return target->pid != -1 && !pidset_has(covered, target->pid);
-}
-
-static int
-cover_add(struct pidset *covered, struct pidset *roots, struct target *target)
-{
-	if (pidset_has(roots, target->pid)) {
-		target->pid = -1;
-		return 0;
-	}
-	ARRAY_FOREACH(member, &target->members)
-		if (member->proc.pid != target->pid &&
-		    pidset_add(covered, member->proc.pid) == -1)
-			return -1;
-	return pidset_add(roots, target->pid);
+	if (pidset_has(covered, target->pid))
+		return false;
+	pidset_add(covered, target->pid);
+	return true;
 }
 
 int
 targets_merge(struct targets *targets)
 {
-	struct pidset covered = { 0 }, roots = { 0 };
+	struct pidset covered = { 0 };
 	int result = targets->count > 1 ? targets_trace(targets) : 0;
 
 	ARRAY_FOREACH(target, targets)
-		if (result == 0)
-			result = cover_add(&covered, &roots, target);
-	targets_keep(targets, lies_outside, &covered);
+		ARRAY_FOREACH(member, &target->members)
+			if (member->proc.pid != target->pid &&
+			    pidset_add(&covered, member->proc.pid) == -1)
+				result = -1;
+	targets_keep(targets, is_uncovered, &covered);
 	pidset_free(&covered);
-	pidset_free(&roots);
 	return result;
 }
 
@@ -153,7 +158,7 @@ targets_free(struct targets *targets)
 }
 
 bool
-target_has_member_in(const struct target *target, const void *set)
+target_has_member_in(const struct target *target, void *set)
 {
 	ARRAY_FOREACH(member, &target->members)
 		if (pidset_has(set, member->proc.pid))

@@ -1,6 +1,5 @@
 /* What pg-status shows and pg-destroy stops: a job, or a tree with no guard. */
-#ifndef TARGET_H
-#define TARGET_H
+#pragma once
 
 #include "job/find.h"
 
@@ -16,8 +15,7 @@ enum target_kind {
 struct target {
 	enum target_kind kind;
 	pid_t pid; /* the guard's, the root's, the group's or the session's */
-	struct job
-	    job; /* for the first two kinds; else, if set, the one around it */
+	struct job job; /* itself or, if set, the job that it lies in */
 	struct tree members;
 	bool traced;
 };
@@ -27,30 +25,28 @@ struct targets {
 	size_t count;
 };
 
-/* These append targets whose members are still to be traced. */
+typedef bool target_test(const struct target *, void *context);
+
+/* These append targets whose members are still to be traced: 0, or -1. */
 int targets_add_jobs(struct targets *, const struct jobs *);
+int targets_add_abandoned(struct targets *, const struct jobs *live);
 int targets_add_tree(struct targets *, const struct proc *root);
 int targets_add_process(struct targets *, const struct proc *); /* or its job */
 int targets_add_set(struct targets *, enum target_kind, pid_t id);
 
-/* Each appends any number; see port.c and abandoned.c. */
-int targets_add_port(struct targets *, int port);
-int targets_add_abandoned(struct targets *, const struct jobs *live);
-
-/* Adds what is left of one job whose guard is known to be gone. */
-int abandoned_gather(struct tree *, const char *id);
-
+/* Finds the members of each that is not yet traced.  Returns 0, or -1. */
 int targets_trace(struct targets *);
-int targets_pids(const struct targets *, struct pids *members);
-void targets_keep(struct targets *,
-    bool (*wanted)(const struct target *, const void *), const void *);
 
-/* Drops each that repeats another or lies within one. */
+/* Appends the pid of each member, once.  Returns 0, or -1. */
+int targets_pids(const struct targets *, struct pids *members);
+
+/* Drops each that fails the test. */
+void targets_keep(struct targets *, target_test *, void *context);
+
+/* Drops each that repeats another or lies within one.  Returns 0, or -1. */
 int targets_merge(struct targets *);
 void targets_free(struct targets *);
 
-bool target_has_member_in(const struct target *, const void *pidset);
+bool target_has_member_in(const struct target *, void *pidset);
 bool target_is_job(const struct target *);
 const char *target_kind_name(const struct target *);
-
-#endif

@@ -10,7 +10,8 @@
 #include "base/parse.h"
 #include "base/sig.h"
 #include "base/text.h"
-#include "proc/listener.h"
+#include "net/inherit.h"
+#include "proc/netfiles.h"
 #include "select/pidfile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -65,7 +66,7 @@ files_fuzz(const char *text)
 	for (int i = 0; i < 2; i++) {
 		struct listeners listeners = { 0 };
 
-		procnet_parse(&tables[i], strcpy(copy, text), &listeners);
+		netfiles_parse(&tables[i], strcpy(copy, text), &listeners);
 		free(listeners.at);
 	}
 	free(copy);

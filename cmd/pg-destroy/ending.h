@@ -1,0 +1,46 @@
+/*
+ * Ending a job or a tree from outside, and confirming that it is gone.  A job's
+ * keeper is asked to do it.  We climb the stop ladder ourselves where there is
+ * no keeper or it fails, and kill a guard that will not leave.
+ */
+#pragma once
+
+#include "job/find.h"
+#include "job/stop.h"
+
+enum ending_stage {
+	ENDING_NEW,
+	ENDING_ASKED,	     /* the keeper is stopping its job */
+	ENDING_LADDER,	     /* we are stopping the members */
+	ENDING_GUARD_EXITS,  /* the job is empty, and its guard should exit */
+	ENDING_GUARD_KILLED, /* it did not, and has been sent KILL */
+	ENDING_DONE,
+};
+
+/* How far the result reaches: a whole job, or all that could be traced. */
+enum scope { SCOPE_JOB, SCOPE_TREE, SCOPE_FAILED };
+
+/* For a caller that is itself among the processes to end. */
+struct insider {
+	struct pidset guards; /* above it; they end only when it does */
+	bool (*is_peer)(const struct proc *); /* which waits as it does */
+};
+
+/* The caller sets all up to the stop, and that one's tree; the rest is zero. */
+struct ending {
+	struct job job; /* with no keeper, only the tree is ended */
+	struct request request;
+	const struct insider *insider; /* or NULL */
+
+	struct stop stop;
+	enum ending_stage stage;
+	enum scope scope; /* once it is done */
+	int record_fd;	  /* from the first step on; or -1 */
+	msec_t answer_by, deadline;
+};
+
+/* Does what is due.  Returns the process whose end is awaited, if one is. */
+struct proc *ending_step(struct ending *);
+
+/* Makes it done, and failed: the members of its tree are the survivors. */
+void ending_fail(struct ending *);
