@@ -49,18 +49,12 @@ generation_is_alive(struct generation *generation)
 bool
 generation_is_wrapper(struct generation *generation)
 {
-	static const char *const shells[] = { "sh", "ash", "dash", "bash",
-		"ksh", "mksh", "zsh", "fish" };
 	struct pids children = { 0 };
 	struct proc command;
-	char path[PATH_MAX];
 
-	if (!generation_command(generation, &command) ||
-	    proc_program(command.pid, path, sizeof(path)) == -1)
-		return false;
-	for (size_t i = 0; i < LENGTH(shells); i++)
-		if (strcmp(basename(path), shells[i]) == 0)
-			table_children_now(&command, &children);
+	if (generation_command(generation, &command) &&
+	    proc_is_shell(command.pid))
+		table_children_now(&command, &children);
 	free(children.at);
 	return children.count > 0;
 }

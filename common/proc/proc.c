@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/retry.h"
 #include "proc/proc.h"
 #include "proc/procfs.h"
@@ -17,13 +18,18 @@ enum field {
 	SESSION = 6,
 	TTY_NR = 7,
 	FLAGS = 9,
+	UTIME = 14,
+	STIME = 15,
 	NUM_THREADS = 20,
 	STARTTIME = 22,
 	RSS = 24,
+	BLOCKED = 32,
+	SIGIGNORE = 33,
+	SIGCATCH = 34,
 	EXIT_SIGNAL = 38,
 };
 
-enum { PF_KTHREAD = 0x200000 };
+enum { PF_FORKNOEXEC = 0x40, PF_DUMPCORE = 0x200, PF_KTHREAD = 0x200000 };
 
 /* The name may hold anything, so only the last bracket ends it. */
 int
@@ -42,7 +48,7 @@ proc_parse(const char *line, struct proc *proc)
 		if (next == NULL || *next++ != ' ')
 			return -1;
 		field[i] =
-		    i <= RSS || i == EXIT_SIGNAL ? strtoll(next, NULL, 10) : 0;
+		    i <= RSS || i >= BLOCKED ? strtoll(next, NULL, 10) : 0;
 		next = strchr(next, ' ');
 	}
 	*proc = (struct proc){
@@ -52,10 +58,17 @@ proc_parse(const char *line, struct proc *proc)
 		.sid = (pid_t)field[SESSION],
 		.start = field[STARTTIME],
 		.pages = field[RSS],
+		.cpu =
+		    (ticks_t)((uint64_t)field[UTIME] + (uint64_t)field[STIME]),
+		.blocked = (uint32_t)field[BLOCKED],
+		.ignored = (uint32_t)field[SIGIGNORE],
+		.caught = (uint32_t)field[SIGCATCH],
 		.threads = (int)field[NUM_THREADS],
 		.state = close[2],
 		.terminal = field[TTY_NR] != 0,
 		.kernel = (field[FLAGS] & PF_KTHREAD) != 0,
+		.forked = (field[FLAGS] & PF_FORKNOEXEC) != 0,
+		.dumping = (field[FLAGS] & PF_DUMPCORE) != 0,
 		.thread = field[EXIT_SIGNAL] == -1,
 	};
 	for (size_t i = 0; ++open < close && i < sizeof(proc->name) - 1; i++)
@@ -187,4 +200,20 @@ proc_inner_pid(pid_t pid)
 
 	free(status);
 	return inner;
+}
+
+bool
+proc_is_shell(pid_t pid)
+{
+	static const char shells[][8] = { "sh", "ash", "dash", "bash", "ksh",
+		"mksh", "zsh", "fish" };
+	char path[PATH_MAX];
+	const char *name = proc_program(pid, path, sizeof(path)) == 0 ?
+	    strrchr(path, '/') :
+	    NULL;
+
+	for (size_t i = 0; name != NULL && i < LENGTH(shells); i++)
+		if (strcmp(name + 1, shells[i]) == 0)
+			return true;
+	return false;
 }

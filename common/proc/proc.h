@@ -15,11 +15,15 @@ struct proc {
 	pid_t pid, ppid, pgid, sid;
 	ticks_t start; /* for PROC_UNKNOWN, a time at which it was alive */
 	int64_t pages; /* resident */
+	ticks_t cpu;   /* that it has used itself */
+	uint32_t blocked, ignored, caught; /* bit N - 1 is signal N, up to 31 */
 	int threads;
 	char state;
 	bool terminal; /* it has one */
 	bool kernel;
-	bool thread; /* the id names a thread, and no process */
+	bool forked;  /* and has executed nothing since */
+	bool dumping; /* its main thread is writing a core dump */
+	bool thread;  /* the id names a thread, and no process */
 	char name[PROC_NAME_SIZE];
 };
 
@@ -50,3 +54,6 @@ int proc_threads(pid_t, struct pids *tids);
 /* Returns its pid in its own namespace if that lies below ours, else 0; or -1.
  */
 pid_t proc_inner_pid(pid_t);
+
+/* Goes by the executable, since a script has its own name. */
+bool proc_is_shell(pid_t);
