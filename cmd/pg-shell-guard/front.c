@@ -83,7 +83,7 @@ void
 front_run(struct guard *guard)
 {
 	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd,
-		guard->signal_fd };
+		guard->signal_fd, guard->opt.status_fd };
 	int interrupted = 0, status = 0;
 	bool keeper_gone = false;
 	siginfo_t info;

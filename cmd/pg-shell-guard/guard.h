@@ -22,7 +22,7 @@ struct options {
 	const char *name;
 	const char *report;
 	pid_t owner;
-	int owner_fd;
+	int owner_fd, status_fd;
 	int signal;
 	msec_t timeout, grace;
 	msec_t linger, drain; /* for any leftover; for one that drains a pipe */
@@ -134,4 +134,7 @@ void leftovers_tell(const struct guard *);
 void outcome_conclude(struct guard *);
 
 int report_open(const char *path);
+void status_open(int fd);
+void status_started(const struct guard *);
+void status_ended(const struct guard *);
 int report_write(const struct guard *);

@@ -40,10 +40,11 @@ keeper_run(struct guard *guard, const struct command *command, char *argv[])
 	if (getppid() != guard->record.front)
 		_exit(EXIT_WRAPPER);
 	launch_command(guard, command);
+	status_started(guard);
 
 	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd,
 		guard->signal_fd, guard->owner.pidfd, guard->owner.fd,
-		guard->tripwire[0], guard->tripwire[1] };
+		guard->tripwire[0], guard->tripwire[1], guard->opt.status_fd };
 
 	close_all_except(keep, LENGTH(keep));
 	job_supervise(guard);

@@ -45,6 +45,7 @@ guard_run(struct guard *guard, const struct command *command, char *argv[])
 {
 	sigset_t all;
 
+	status_open(guard->opt.status_fd);
 	table_require(EXIT_WRAPPER);
 	owner_open(&guard->owner, &guard->opt);
 	record_create(guard);

@@ -17,6 +17,7 @@ enum {
 	LINGER,
 	FAIL_ON_LEAK,
 	REPORT,
+	STATUS_FD,
 	SHELL
 };
 
@@ -37,6 +38,8 @@ static const struct cli_option table[] = {
 	{ FAIL_ON_LEAK, "fail-on-leak", NULL,
 	    "exit 123 if leftovers had to be stopped" },
 	{ REPORT, "report", "FILE", "write how the job ended, as JSON" },
+	{ STATUS_FD, "status-fd", "N",
+	    "write JSON to N at the start and at the end" },
 	{ SHELL, "shell", "PATH", "the shell for -c (/bin/sh)" },
 	{ 'q', "quiet", NULL, "report only failures" },
 	{ 0 },
@@ -132,6 +135,9 @@ option_take(struct options *opt, struct script *script, int key)
 	case FAIL_ON_LEAK:
 		opt->fail_on_leak = true;
 		break;
+	case STATUS_FD:
+		opt->status_fd = (int)cli_number(3, INT_MAX);
+		break;
 	case REPORT:
 		opt->report = optarg;
 		break;
@@ -162,6 +168,7 @@ options_parse(struct options *opt, int argc, char *argv[])
 
 	*opt = (struct options){ .owner = OWNER_PARENT,
 		.owner_fd = -1,
+		.status_fd = -1,
 		.signal = SIGTERM,
 		.timeout = NEVER,
 		.grace = STOP_DEFAULT_GRACE,

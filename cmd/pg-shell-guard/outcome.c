@@ -39,6 +39,7 @@ outcome_conclude(struct guard *guard)
 		if (guard->record.status == 0)
 			guard->record.status = exited(EXIT_WRAPPER);
 	}
+	status_ended(guard);
 	guard->record.state =
 	    guard->state == STATE_DONE ? RECORD_EMPTY : RECORD_FAILED;
 	job_publish(guard);

@@ -4,9 +4,11 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/cli.h"
+#include "base/fd.h"
 #include "base/msg.h"
 #include "guard.h"
 
@@ -76,4 +78,54 @@ report_write(const struct guard *guard)
 	bool failed = ferror(json.out);
 
 	return fclose(json.out) == EOF || failed ? -1 : 0;
+}
+
+void
+status_open(int fd)
+{
+	if (fd != -1 && fcntl(fd, F_SETFD, FD_CLOEXEC) == -1)
+		msg_die(EXIT_WRAPPER, "cannot use --status-fd %d: %m", fd);
+}
+
+static void
+start_fill(struct json *json, const struct guard *guard)
+{
+	const struct record *record = &guard->record;
+
+	json_open(json, NULL, '{');
+	json_string(json, "id", record->id);
+	json_string(json, "name",
+	    record->name[0] != '\0' ? record->name : NULL);
+	json_number(json, "keeper", record->keeper);
+	json_number(json, "command", record->command);
+	json_close(json, '}');
+}
+
+static void
+status_send(const struct guard *guard,
+    void (*fill)(struct json *, const struct guard *))
+{
+	struct json json = { 0 };
+	char *line = NULL;
+	size_t size;
+
+	if (guard->opt.status_fd == -1 ||
+	    (json.out = open_memstream(&line, &size)) == NULL)
+		return;
+	fill(&json, guard);
+	if (fclose(json.out) == 0)
+		fd_offer(guard->opt.status_fd, line, size);
+	free(line);
+}
+
+void
+status_started(const struct guard *guard)
+{
+	status_send(guard, start_fill);
+}
+
+void
+status_ended(const struct guard *guard)
+{
+	status_send(guard, report_fill);
 }

@@ -1,8 +1,13 @@
+#include <sys/time.h>
+
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/retry.h"
+#include "base/sig.h"
 
 int
 fd_reserve_standard(void)
@@ -22,4 +27,35 @@ fd_close(int fd)
 	if (fd != -1)
 		close(fd);
 	errno = saved;
+}
+
+static void
+interrupt(int signo)
+{
+	(void)signo;
+}
+
+/*
+ * O_NONBLOCK would change the file for everyone who shares it.  So look first,
+ * and let a timer end the write if the room runs out.
+ */
+void
+fd_offer(int fd, const void *data, size_t size)
+{
+	static const struct itimerval on = { { 0, 50000 }, { 0, 50000 } }, off;
+	struct sigaction action = { .sa_handler = interrupt }, old_action;
+	struct pollfd out = { .fd = fd, .events = POLLOUT };
+	sigset_t alarm, old_mask;
+
+	if (poll(&out, 1, 0) == 0 ||
+	    sigaction(SIGALRM, &action, &old_action) == -1)
+		return;
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sig_mask(SIG_UNBLOCK, &alarm, &old_mask);
+	setitimer(ITIMER_REAL, &on, NULL);
+	(void)!write(fd, data, size);
+	RETRY(setitimer(ITIMER_REAL, &off, NULL));
+	sig_mask(SIG_SETMASK, &old_mask, NULL);
+	sigaction(SIGALRM, &old_action, NULL);
 }

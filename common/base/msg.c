@@ -1,32 +1,35 @@
-#include <sys/time.h>
-
 #include <errno.h>
 #include <limits.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/msg.h"
-#include "base/retry.h"
-#include "base/sig.h"
 #include "base/text.h"
 
-void
-msg_vwarn(const char *format, va_list args)
+static size_t __attribute__((format(printf, 2, 0)))
+line_format(char line[PIPE_BUF], const char *format, va_list args)
 {
-	char raw[PIPE_BUF], line[PIPE_BUF];
-	int saved = errno;
+	char raw[PIPE_BUF];
 
 	snprintf(raw, sizeof(raw), "%s: ", program_invocation_short_name);
 	size_t length = strlen(raw);
 
 	vsnprintf(raw + length, sizeof(raw) - length, format, args);
-	length = strlen(text_escape(line, sizeof(line), raw));
-	line[length++] = '\n';
-	(void)!write(STDERR_FILENO, line, length);
+	length = strlen(text_escape(line, PIPE_BUF, raw));
+	line[length] = '\n';
+	return length + 1;
+}
+
+void
+msg_vwarn(const char *format, va_list args)
+{
+	char line[PIPE_BUF];
+	const int saved = errno;
+
+	(void)!write(STDERR_FILENO, line, line_format(line, format, args));
 	errno = saved;
 }
 
@@ -51,41 +54,15 @@ msg_die(int status, const char *format, ...)
 	exit(status);
 }
 
-static void
-interrupt(int signo)
-{
-	(void)signo;
-}
-
-/*
- * O_NONBLOCK would change stderr for everyone who shares it.  So look first,
- * and let a timer end the write if another writer takes the room.
- */
 void
 msg_log(const char *format, ...)
 {
-	static const struct itimerval on = { { 0, 50000 }, { 0, 50000 } }, off;
-	struct sigaction action = { .sa_handler = interrupt }, old_action;
-	struct pollfd out = { .fd = STDERR_FILENO, .events = POLLOUT };
-	sigset_t alarm, old_mask;
-	int saved = errno;
+	char line[PIPE_BUF];
+	const int saved = errno;
 	va_list args;
 
-	if (poll(&out, 1, 0) == 0 ||
-	    sigaction(SIGALRM, &action, &old_action) == -1)
-		return;
-	sigemptyset(&alarm);
-	sigaddset(&alarm, SIGALRM);
-	sig_mask(SIG_UNBLOCK, &alarm, &old_mask);
-	setitimer(ITIMER_REAL, &on, NULL);
-
-	errno = saved;
 	va_start(args, format);
-	msg_vwarn(format, args);
+	fd_offer(STDERR_FILENO, line, line_format(line, format, args));
 	va_end(args);
-
-	RETRY(setitimer(ITIMER_REAL, &off, NULL));
-	sig_mask(SIG_SETMASK, &old_mask, NULL);
-	sigaction(SIGALRM, &old_action, NULL);
 	errno = saved;
 }
