@@ -20,7 +20,8 @@ PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
 PACKAGES_CHECK = $(sort $(shell cat t/*/packages))
 PACKAGES_CI = git dpkg-dev clang clang-format clang-tidy libclang-rt-dev shellcheck \
 	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time $(if $(shell command -v npm),,npm)
+PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time haproxy $(if $(shell command -v npm),,npm)
+PACKAGES_NPM = tree-kill@1.2.2 kill-port@2.0.1 wait-on@9.5.1 pm2@7.0.4
 
 TOOLS = $(notdir $(wildcard cmd/pg-*))
 STATIC_TOOLS = $(if $(STATIC_CC),pg-shell-guard pg-adopt)
@@ -54,7 +55,7 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 missing = $(filter-out $(shell dpkg-query -W -f '$${db:Status-Status}=$${Package}\n' | sed -n 's/^installed=//p'),$(1))
 
 # Debian starts a server that it installs.  Ours are for the tests alone.
-services = $(patsubst nginx-light,nginx,$(patsubst openssh-server,ssh,$(filter nginx-light lighttpd openssh-server,$(1))))
+services = $(patsubst nginx-light,nginx,$(patsubst openssh-server,ssh,$(filter nginx-light haproxy lighttpd openssh-server,$(1))))
 apt_install = $(if $(1),$(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1) \
 	$(foreach unit,$(call services,$(1)),&& $(SUDO) systemctl disable $(unit) && \
@@ -68,7 +69,7 @@ setup-ci: setup ## and those for the linters, the sanitizers and the package
 
 setup-bench: setup ## and the peers that the benchmark compares with
 	@$(call apt_install,$(call missing,$(PACKAGES_BENCH)))
-	@test -d $(BUILD)/npm/node_modules/tree-kill || npm install --prefix $(BUILD)/npm tree-kill@1.2.2
+	@npm install --prefix $(BUILD)/npm --save-exact --ignore-scripts --no-audit --no-fund $(PACKAGES_NPM)
 
 # Objects are rebuilt when the compiler or its flags change.
 $(BUILD)/flags: FORCE | $(SETUP_GOALS)
@@ -144,7 +145,7 @@ demo: all helpers ## show what the tools are for
 	@BUILD=$(BUILD) t/isolate t/demo
 
 bench: all helpers ## time the tools against their peers; PARTS='guard swap' picks some
-	@BUILD=$(BUILD) t/isolate t/bench/run $(PARTS)
+	@BUILD=$(BUILD) t/bench/run $(PARTS)
 
 C_FILES = $(wildcard common/*/*.[ch] cmd/*/*.[ch] t/*/*.c)
 SH_FILES = $(shell shfmt -f .ci t cmd | grep -v '\.zsh$$')
