@@ -2,6 +2,9 @@
  * reply WAIT BODY: answers each request on descriptor 3 with BODY, until TERM.
  * WAIT is the call that it waits in: accept, poll, select or epoll.  With
  * "once" it answers one and exits 0, or exits 1 when PG_CONTROL_FD has a line.
+ *
+ * reply bind ADDRESS BODY: the plainest of servers.  It binds the address for
+ * itself, and has no handler for TERM.
  */
 #include <sys/epoll.h>
 #include <sys/select.h>
@@ -14,8 +17,11 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <stdnoreturn.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/address.h"
 
 enum { LISTENER = 3 };
 
@@ -29,7 +35,7 @@ stop(int signo)
 }
 
 static bool
-request_answer(const char *body)
+request_answer(int listener, const char *body)
 {
 	struct sockaddr_storage peer;
 	socklen_t length = sizeof(peer);
@@ -38,15 +44,15 @@ request_answer(const char *body)
 	    "HTTP/1.0 200 OK\r\n\r\n%.900s\n", body);
 	int type = 0;
 
-	getsockopt(LISTENER, SOL_SOCKET, SO_TYPE, &type,
+	getsockopt(listener, SOL_SOCKET, SO_TYPE, &type,
 	    &(socklen_t){ sizeof(type) });
 	if (type == SOCK_DGRAM)
-		return recvfrom(LISTENER, request, sizeof(request), 0,
+		return recvfrom(listener, request, sizeof(request), 0,
 			   (struct sockaddr *)&peer, &length) != -1 &&
-		    sendto(LISTENER, answer, size, 0, (struct sockaddr *)&peer,
+		    sendto(listener, answer, size, 0, (struct sockaddr *)&peer,
 			length) != -1;
 
-	const int fd = accept(LISTENER, NULL, NULL);
+	const int fd = accept(listener, NULL, NULL);
 
 	if (fd == -1)
 		return false;
@@ -63,9 +69,29 @@ once(const char *body)
 		{ atoi(getenv("PG_CONTROL_FD") ?: "-1"), POLLIN, 0 } };
 
 	while (!stopping && poll(fds, 2, -1) > 0 && fds[1].revents == 0)
-		if (request_answer(body))
+		if (request_answer(LISTENER, body))
 			return 0;
 	return 1;
+}
+
+static noreturn void
+bind_and_serve(const char *text, const char *body)
+{
+	struct address address;
+
+	if (address_parse(text, &address) != NULL)
+		errx(2, "not an address: %s", text);
+
+	const int fd = socket(address.any.sa_family, address.type, 0);
+	const int stream = address.type == SOCK_STREAM;
+
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &stream, sizeof(stream));
+	if (bind(fd, &address.any, address.length) == -1 ||
+	    (stream && listen(fd, SOMAXCONN) == -1))
+		err(1, "%s", text);
+	while (request_answer(fd, body) || errno != EINVAL)
+		continue;
+	err(1, "%s", text);
 }
 
 int
@@ -76,6 +102,8 @@ main(int argc, char *argv[])
 	const int epoll = epoll_create1(0);
 	fd_set set;
 
+	if (argc == 4 && strcmp(argv[1], "bind") == 0)
+		bind_and_serve(argv[2], argv[3]);
 	if (argc != 3)
 		errx(2, "usage: reply accept|poll|select|epoll|once BODY");
 	sigaction(SIGTERM, &action, NULL);
@@ -94,7 +122,7 @@ main(int argc, char *argv[])
 		else if (strcmp(argv[1], "epoll") == 0)
 			epoll_wait(epoll, &event, 1, -1);
 		if (!stopping)
-			request_answer(argv[2]);
+			request_answer(LISTENER, argv[2]);
 	}
 	return 0;
 }
