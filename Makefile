@@ -17,9 +17,9 @@ endif
 
 # Debian's packages: to build, to test, to lint, and to compare with.
 PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
-PACKAGES_CHECK = $(sort $(shell cat t/*/packages))
+PACKAGES_CHECK = $(sort $(shell cat $(filter-out t/vm/%,$(wildcard t/*/packages))))
 PACKAGES_CI = git dpkg-dev clang clang-format clang-tidy libclang-rt-dev shellcheck \
-	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross $(shell cat t/vm/packages)
 PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time haproxy $(if $(shell command -v npm),,npm)
 PACKAGES_NPM = tree-kill@1.2.2 kill-port@2.0.1 wait-on@9.5.1 pm2@7.0.4
 
@@ -39,7 +39,8 @@ LINK = -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
 STATIC_LINK = -static -Wl,-z,noseparate-code
 LIBS = -lbsd -pthread
 
-.PHONY: all help setup setup-ci setup-bench helpers check check-install restricted \
+.PHONY: all help setup setup-ci setup-bench helpers check check-install check-vm \
+	check-vm-host check-vm-arm64 restricted \
 	sanitize fuzz soak demo bench layers lint format analyze cross install uninstall \
 	deb dist clean FORCE
 .DELETE_ON_ERROR:
@@ -64,7 +65,7 @@ apt_install = $(if $(1),$(SUDO) apt-get update && \
 setup: ## install the Debian packages that the build and the tests need
 	@$(call apt_install,$(call missing,$(PACKAGES_BUILD) $(PACKAGES_CHECK)))
 
-setup-ci: setup ## and those for the linters, the sanitizers and the package
+setup-ci: setup ## and those for the linters, the sanitizers, the package and the guests
 	@$(call apt_install,$(call missing,$(PACKAGES_CI)))
 
 setup-bench: setup ## and the peers that the benchmark compares with
@@ -167,12 +168,25 @@ format: ## reformat the code
 analyze: ## build with -Werror and the static analyzer
 	$(MAKE) BUILD=$(BUILD)/analyze CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
 
-# Only the two that need no library but libc are linked as well.
+# The guests' kernels, and Debian's arm64 packages, are fetched once and kept here.
+VM_CACHE ?= $(BUILD)/vm
+HOST_ARCH := $(shell dpkg --print-architecture 2>/dev/null)
+$(VM_CACHE)/%/vmlinuz: | $(SETUP_GOALS)
+	t/vm/fetch $* $(@D)
+
 CROSS = aarch64-linux-gnu
-cross: ## compile everything for arm64
-	$(MAKE) BUILD=$(BUILD)/arm64 CC=$(CROSS)-gcc AR=$(CROSS)-ar CFLAGS='$(CFLAGS) -Werror' LIBS= \
-		CPPFLAGS='-idirafter /usr/include -idirafter /usr/include/$(shell gcc -print-multiarch)' \
-		$(SOURCES:%.c=$(BUILD)/arm64/obj/%.o) $(BUILD)/arm64/bin/pg-shell-guard $(BUILD)/arm64/bin/pg-adopt
+ARM64 = $(abspath $(VM_CACHE))/arm64
+cross: $(VM_CACHE)/arm64/vmlinuz ## build everything for arm64, against Debian's arm64 packages
+	$(MAKE) BUILD=$(BUILD)/arm64 AR=$(CROSS)-ar CFLAGS='$(CFLAGS) -Werror' CC='$(CROSS)-gcc --sysroot=$(ARM64)/root' \
+		STATIC_CC='$(CROSS)-gcc -specs $(ARM64)/musl.specs' all helpers
+
+check-vm: check-vm-host $(if $(TESTS),,check-vm-arm64) ## test on Debian's kernel and systemd, and on arm64; TESTS picks
+
+check-vm-host: all helpers $(VM_CACHE)/$(HOST_ARCH)/vmlinuz
+	@BUILD=$(BUILD) VM_CACHE=$(VM_CACHE) t/vm/guest t/vm/run $(TESTS)
+
+check-vm-arm64: cross
+	@BUILD=$(BUILD)/arm64 VM_CACHE=$(VM_CACHE) ARCH=arm64 TAGS=arm64 t/vm/guest t/run $(TESTS)
 
 # Each entry is DESTINATION:SOURCE.
 INSTALLED = share/man/man7/pg-tools.7:man/pg-tools.7 \
