@@ -149,6 +149,7 @@ path_create(struct slot *slot, mode_t mode)
 							  problem;
 }
 
+/* A group opens after the bind, so that a port in use is still refused. */
 static const char *
 network_bind(const struct slot *slot)
 {
@@ -162,7 +163,10 @@ network_bind(const struct slot *slot)
 	    (address->any.sa_family == AF_INET6 &&
 		setsockopt(slot->fd, IPPROTO_IPV6, IPV6_V6ONLY, &on,
 		    sizeof(on)) == -1) ||
-	    bind(slot->fd, &address->any, address->length) == -1)
+	    bind(slot->fd, &address->any, address->length) == -1 ||
+	    (slot->grouped && address->any.sa_family != AF_UNIX &&
+		setsockopt(slot->fd, SOL_SOCKET, SO_REUSEPORT, &on,
+		    sizeof(on)) == -1))
 		return errno == EADDRINUSE ?
 		    "it is in use; pg-status --port PORT shows by whom" :
 		    strerror(errno);
@@ -194,6 +198,16 @@ slot_bind(struct slot *slot, mode_t mode, int backlog)
 		return 0;
 	slot_release(slot);
 	return -1;
+}
+
+bool
+slot_remove_stale(const struct address *address)
+{
+	const int lock = RETRY(directory_lock(*address));
+	const bool removed = lock != -1 && stale_remove(address) == NULL;
+
+	fd_close(lock);
+	return removed;
 }
 
 bool

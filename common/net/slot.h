@@ -16,6 +16,7 @@ struct slot {
 	char name[SLOT_NAME_MAX + 1];
 	const char *problem; /* NULL if it passes */
 	enum origin origin;
+	bool grouped; /* to be bound as the first of an SO_REUSEPORT group */
 	struct address address;
 	dev_t path_device; /* of its file, if it has one that we can see */
 	ino_t path_inode;
@@ -32,3 +33,6 @@ bool slot_has_path(const struct slot *);
 
 /* Removes the file, if we bound it, and closes the socket. */
 void slot_release(struct slot *);
+
+/* Removes the socket's file if nobody listens there.  True if it is gone. */
+bool slot_remove_stale(const struct address *);

@@ -1,5 +1,6 @@
 #include <sys/param.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 #include <arpa/inet.h>
 #include <linux/inet_diag.h>
@@ -15,32 +16,6 @@
 #include "base/array.h"
 #include "base/fd.h"
 #include "proc/sockdiag.h"
-
-static int
-request_send(int fd, const struct socket_table *table)
-{
-	const bool udp = table->protocol == PROTOCOL_UDP;
-	struct {
-		struct nlmsghdr header;
-		union {
-			struct inet_diag_req_v2 inet;
-			struct unix_diag_req local;
-		};
-	} request = { .header = { sizeof(request), SOCK_DIAG_BY_FAMILY,
-			  NLM_F_REQUEST | NLM_F_DUMP, 0, 0 } };
-
-	if (table->protocol == PROTOCOL_UNIX)
-		request.local = (struct unix_diag_req){ .sdiag_family = AF_UNIX,
-			.udiag_states = 1 << TCP_LISTEN,
-			.udiag_show = UDIAG_SHOW_NAME };
-	else
-		request.inet = (struct inet_diag_req_v2){
-			.sdiag_family = (__u8)table->family,
-			.sdiag_protocol = udp ? IPPROTO_UDP : IPPROTO_TCP,
-			.idiag_states = 1 << (udp ? TCP_CLOSE : TCP_LISTEN)
-		};
-	return send(fd, &request, sizeof(request), 0) == -1 ? -1 : 0;
-}
 
 static void
 inet_decode(struct nlmsghdr *header, struct listener *listener)
@@ -77,8 +52,7 @@ unix_decode(struct nlmsghdr *header, struct listener *listener)
 }
 
 static int
-replies_read(int fd, const struct socket_table *table,
-    struct listeners *listeners)
+replies_read(int fd, sockdiag_visit *visit, void *context)
 {
 	alignas(struct nlmsghdr) char buf[32768];
 	ssize_t left;
@@ -87,30 +61,64 @@ replies_read(int fd, const struct socket_table *table,
 		for (struct nlmsghdr *header = (struct nlmsghdr *)buf;
 		     NLMSG_OK(header, left);
 		     header = NLMSG_NEXT(header, left)) {
-			struct listener listener = { .protocol =
-							 table->protocol };
-
 			/* A kernel that lacks this table says so in either. */
 			if (header->nlmsg_type == NLMSG_DONE ||
 			    header->nlmsg_type == NLMSG_ERROR)
 				return *(int *)NLMSG_DATA(header) == 0 ? 0 : -1;
-			(table->protocol == PROTOCOL_UNIX ?
-				unix_decode :
-				inet_decode)(header, &listener);
-			if (ARRAY_PUSH(listeners, listener) == -1)
+			if (visit(header, context) == -1)
 				return -1;
 		}
 	return -1;
 }
 
 int
-sockdiag_read(const struct socket_table *table, struct listeners *listeners)
+sockdiag_dump(const void *query, size_t size, sockdiag_visit *visit,
+    void *context)
 {
-	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-	int result = fd == -1 || request_send(fd, table) == -1 ?
+	struct nlmsghdr header = { NLMSG_LENGTH(size), SOCK_DIAG_BY_FAMILY,
+		NLM_F_REQUEST | NLM_F_DUMP, 0, 0 };
+	const struct iovec parts[] = { { &header, sizeof(header) },
+		{ (void *)query, size } };
+	const int fd =
+	    socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+	const int result = fd == -1 || writev(fd, parts, 2) == -1 ?
 	    -1 :
-	    replies_read(fd, table, listeners);
+	    replies_read(fd, visit, context);
 
 	fd_close(fd);
 	return result;
+}
+
+struct reading {
+	enum protocol protocol;
+	struct listeners *listeners;
+};
+
+static int
+listener_add(struct nlmsghdr *header, void *context)
+{
+	const struct reading *reading = context;
+	struct listener listener = { .protocol = reading->protocol };
+
+	(listener.protocol == PROTOCOL_UNIX ? unix_decode : inet_decode)(header,
+	    &listener);
+	return ARRAY_PUSH(reading->listeners, listener);
+}
+
+int
+sockdiag_read(const struct socket_table *table, struct listeners *listeners)
+{
+	const bool udp = table->protocol == PROTOCOL_UDP;
+	const struct unix_diag_req local = { .sdiag_family = AF_UNIX,
+		.udiag_states = 1 << TCP_LISTEN,
+		.udiag_show = UDIAG_SHOW_NAME };
+	const struct inet_diag_req_v2 inet = { .sdiag_family =
+						   (__u8)table->family,
+		.sdiag_protocol = udp ? IPPROTO_UDP : IPPROTO_TCP,
+		.idiag_states = 1 << (udp ? TCP_CLOSE : TCP_LISTEN) };
+	struct reading reading = { table->protocol, listeners };
+
+	return table->protocol == PROTOCOL_UNIX ?
+	    sockdiag_dump(&local, sizeof(local), listener_add, &reading) :
+	    sockdiag_dump(&inet, sizeof(inet), listener_add, &reading);
 }
