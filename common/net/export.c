@@ -7,62 +7,80 @@
 #include "base/exec.h"
 #include "net/export.h"
 
-/* Puts fd at target.  A socket that sits there, and is still to come, moves. */
+/*
+ * Our caller left a descriptor where a socket must go, as flock -F does with
+ * its lock, so it moves.  Closing drops a lock of fcntl(2)'s kind: take that
+ * again.
+ */
 static int
-fd_place(int fd, int target, struct slot *next, const struct slot *end,
-    int *extra)
+foreign_move(int fd, int lowest)
 {
-	int *displaced = *extra == target ? extra : NULL;
+	struct flock lock = { .l_type = F_WRLCK };
+	const bool locked =
+	    fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_pid == getpid();
+	const int moved = fcntl(fd, F_DUPFD, lowest);
 
-	if (fd == target)
-		return fcntl(fd, F_SETFD, 0);
-	for (; next < end; next++)
-		if (next->fd == target)
-			displaced = &next->fd;
-	if ((displaced != NULL &&
-		(*displaced = fcntl(target, F_DUPFD_CLOEXEC, SOCKETS_FIRST)) ==
-		    -1) ||
-	    dup2(fd, target) == -1)
+	if (moved == -1)
 		return -1;
 	close(fd);
+	return locked ? fcntl(moved, F_SETLK, &lock) : 0;
+}
+
+/* Puts fds[0] at target.  Another of fds that sits there moves. */
+static int
+fd_place(int fds[], int count, int target)
+{
+	if (fds[0] == target)
+		return fcntl(target, F_SETFD, 0);
+	for (int i = 1; i < count; i++)
+		if (fds[i] == target &&
+		    ((fds[i] = fcntl(target, F_DUPFD_CLOEXEC, target)) == -1 ||
+			close(target) == -1))
+			return -1;
+	if ((fcntl(target, F_GETFD) == 0 &&
+		foreign_move(target, target + count) == -1) ||
+	    dup2(fds[0], target) == -1)
+		return -1;
+	close(fds[0]);
 	return 0;
 }
 
 static int
 descriptors_place(struct slots *slots, int extra, int extra_at)
 {
-	struct slot *end = slots->at + slots->count;
-	int target = SOCKETS_FIRST;
+	int fds[SOCKETS_MAX + 1], count = 0;
 
-	ARRAY_FOREACH(slot, slots) {
-		if (fd_place(slot->fd, target, slot + 1, end, &extra) == -1)
+	ARRAY_FOREACH(slot, slots)
+		fds[count++] = slot->fd;
+	fds[count] = extra;
+	for (int i = 0; i < count; i++) {
+		if (fd_place(fds + i, count + 1 - i, SOCKETS_FIRST + i) == -1)
 			return -1;
-		slot->fd = target++;
+		slots->at[i].fd = SOCKETS_FIRST + i;
 	}
-	return extra == -1 ? 0 : fd_place(extra, extra_at, end, end, &extra);
+	return extra == -1 ? 0 : fd_place(fds + count, 1, extra_at);
 }
 
-enum variable { FDNAMES, NGINX, SERVER_STARTER };
-
+/* Sets the variable of a dialect, which lists the sockets from fd up. */
 static int
-list_export(const struct slots *slots, const char *name, enum variable variable)
+list_export(const struct slots *slots, const char *name, unsigned dialect,
+    int fd)
 {
 	char *text = NULL, bare[ADDRESS_SIZE];
 	size_t length;
 	FILE *out = open_memstream(&text, &length);
-	int fd = SOCKETS_FIRST;
 
 	if (out == NULL)
 		return -1;
 	ARRAY_FOREACH(slot, slots) {
-		if (variable == FDNAMES)
-			fprintf(out, "%s%s", slot == slots->at ? "" : ":",
-			    slot->name);
-		else if (variable == NGINX)
+		if (dialect == EXPORT_NGINX)
 			fprintf(out, "%d;", fd++);
-		else
+		else if (dialect == EXPORT_SERVER_STARTER)
 			fprintf(out, "%s%s=%d", slot == slots->at ? "" : ";",
 			    address_format_bare(&slot->address, bare), fd++);
+		else
+			fprintf(out, "%s%s", slot == slots->at ? "" : ":",
+			    slot->name);
 	}
 
 	bool failed = ferror(out);
@@ -83,11 +101,13 @@ sockets_export(struct sockets *sockets, unsigned dialects, int extra,
 	if (descriptors_place(slots, extra, extra_at) == -1 ||
 	    exec_setenv_number("LISTEN_FDS", (long)slots->count) == -1 ||
 	    exec_setenv_number("LISTEN_PID", getpid()) == -1 ||
-	    list_export(slots, "LISTEN_FDNAMES", FDNAMES) == -1 ||
+	    list_export(slots, "LISTEN_FDNAMES", 0, SOCKETS_FIRST) == -1 ||
 	    ((dialects & EXPORT_NGINX) &&
-		list_export(slots, "NGINX", NGINX) == -1) ||
+		list_export(slots, "NGINX", EXPORT_NGINX, SOCKETS_FIRST) ==
+		    -1) ||
 	    ((dialects & EXPORT_SERVER_STARTER) &&
-		list_export(slots, "SERVER_STARTER_PORT", SERVER_STARTER) ==
+		list_export(slots, "SERVER_STARTER_PORT", EXPORT_SERVER_STARTER,
+		    dialects & EXPORT_STDIN ? STDIN_FILENO : SOCKETS_FIRST) ==
 		    -1) ||
 	    ((dialects & EXPORT_STDIN) &&
 		dup2(SOCKETS_FIRST, STDIN_FILENO) == -1))

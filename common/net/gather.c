@@ -1,3 +1,5 @@
+#include <sys/ioctl.h>
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -146,19 +148,18 @@ sockets_gather(struct sockets *sockets, const struct socket_options *opt)
 	return 0;
 }
 
+/* Servers expect a socket that blocks, as systemd's do; nginx alone does not.
+ */
 static int
 slot_adjust(const struct slot *slot, const struct socket_options *opt)
 {
-	if (opt->blocking != BLOCKING_KEEP) {
-		int flags = fcntl(slot->fd, F_GETFL);
+	int nonblocking = opt->blocking == BLOCKING_KEEP ?
+	    (opt->dialects & EXPORT_NGINX) != 0 :
+	    opt->blocking == BLOCKING_OFF;
 
-		if (flags == -1 ||
-		    fcntl(slot->fd, F_SETFL,
-			opt->blocking == BLOCKING_ON ?
-			    flags & ~O_NONBLOCK :
-			    flags | O_NONBLOCK) == -1)
-			return -1;
-	}
+	if ((opt->blocking != BLOCKING_KEEP || slot->origin == ORIGIN_BOUND) &&
+	    ioctl(slot->fd, FIONBIO, &nonblocking) == -1)
+		return -1;
 	if (slot->origin == ORIGIN_BOUND)
 		return 0;
 	if (opt->backlog != 0 && slot->address.type != SOCK_DGRAM &&

@@ -6,5 +6,5 @@
 /* Checks, selects and binds.  Call it before any descriptor is opened. */
 int sockets_gather(struct sockets *, const struct socket_options *);
 
-/* Makes the changes that the options ask of sockets that others share. */
+/* Sets O_NONBLOCK and the backlog.  Others may share them, so call it last. */
 int sockets_adjust(struct sockets *, const struct socket_options *);

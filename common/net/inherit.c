@@ -1,3 +1,7 @@
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +11,7 @@
 #include "base/array.h"
 #include "base/fd.h"
 #include "base/parse.h"
+#include "base/retry.h"
 #include "net/inherit.h"
 #include "proc/descriptors.h"
 #include "proc/handle.h"
@@ -66,9 +71,45 @@ sockets_inherit(struct sockets *sockets)
 	return slots_add(sockets, (int)count, names ?: "");
 }
 
+/* The calls are there if they get as far as refusing their arguments. */
+static bool
+borrowing_try(void)
+{
+	return handle_borrow(handle_pin(0), 0) == -1 && errno == EBADF;
+}
+
+/*
+ * A seccomp filter may kill the caller, so a child takes the risk.  It dumps no
+ * core and sends no SIGCHLD, which our caller may ignore or be counting.
+ */
+static bool
+borrowing_try_in_child(void)
+{
+	const pid_t child = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
+	int status = -1;
+
+	if (child == 0)
+		_exit(prctl(PR_SET_DUMPABLE, 0L) == -1 || !borrowing_try());
+	return child != -1 && RETRY(waitpid(child, &status, __WALL)) != -1 &&
+	    status == 0;
+}
+
+bool
+borrowing_is_allowed(void)
+{
+	static bool allowed, known;
+
+	if (!known)
+		allowed = prctl(PR_GET_SECCOMP) == 0 ? borrowing_try() :
+						       borrowing_try_in_child();
+	known = true;
+	return allowed;
+}
+
 struct taking {
 	struct slots *slots;
 	int pidfd;
+	const char *hint; /* for a failure */
 };
 
 static bool
@@ -89,12 +130,17 @@ is_held(const struct slots *slots, int fd)
 static int
 socket_take(const struct descriptor *each, void *context)
 {
-	const struct taking *taking = context;
+	struct taking *taking = context;
 	struct slot slot = { .name = SLOT_UNNAMED, .origin = ORIGIN_TAKEN };
 
 	if (descriptor_socket(each) == 0)
 		return 0;
-	if ((slot.fd = handle_borrow(taking->pidfd, each->fd)) == -1)
+	slot.fd = handle_borrow(taking->pidfd, each->fd);
+	/* We could read the link, so the plain rules on users let us in. */
+	if (slot.fd == -1 && errno == EPERM)
+		taking->hint =
+		    "; Yama or another security module forbids tracing it: run this as root, or set kernel.yama.ptrace_scope to 0";
+	if (slot.fd == -1)
 		return errno == EBADF ? 0 : -1;
 	slot_check(&slot);
 	if (slot.problem != NULL || is_held(taking->slots, slot.fd) ||
@@ -116,8 +162,11 @@ sockets_take(struct sockets *sockets, pid_t from)
 
 	if (problem != NULL)
 		return sockets_fail(sockets, "%s", problem);
+	if (!borrowing_is_allowed())
+		return sockets_fail(sockets,
+		    "--from needs pidfd_getfd(2), which a sandbox denies or the kernel (before 5.6) lacks; in a systemd unit, add SystemCallFilter=pidfd_getfd");
 
-	struct taking taking = { &sockets->slots, handle_pin(from) };
+	struct taking taking = { &sockets->slots, handle_pin(from), "" };
 	const size_t before = sockets->slots.count;
 	int result = taking.pidfd == -1 ?
 	    -1 :
@@ -127,9 +176,9 @@ sockets_take(struct sockets *sockets, pid_t from)
 	if (result == -1)
 		return sockets_fail(sockets,
 		    "cannot take the sockets of process %d: %m%s", from,
-		    errno == EPERM || errno == EACCES ?
-			"; --from needs the right to trace it" :
-			"");
+		    errno == EACCES ?
+			"; --from needs the right to trace it: run this as root" :
+			taking.hint);
 	if (before == 0 && sockets->slots.count == 0)
 		return sockets_fail(sockets,
 		    "process %d listens on nothing; pg-status %d shows which of its children do",

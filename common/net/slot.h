@@ -25,7 +25,7 @@ struct slot {
 /* Sets the address and the problem, and changes nothing about the socket. */
 void slot_check(struct slot *);
 
-/* Binds the slot's address.  On failure, the problem says why. */
+/* Binds a non-blocking socket.  On failure, the problem says why. */
 int slot_bind(struct slot *, mode_t mode, int backlog);
 
 /* Is that file still in its place? */
