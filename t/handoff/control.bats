@@ -4,8 +4,6 @@
 load ../lib/common
 load ../lib/handoff
 
-good='exec reply poll $PG_GENERATION'
-
 # Runs Python with connect(), which gives a new connection to the control socket.
 with_clients() {
 	/usr/bin/python3 -c '
@@ -19,7 +17,7 @@ def ask(*words):
 '"$1"
 }
 
-@test "the socket is private, and a second pg-handoff cannot take it" {
+@test "the control socket is private, and a second pg-handoff cannot take it" {
 	umask 0
 	start_handoff -l 8080 sh -c "$good"
 	assert_equal "$(stat -c %a ctl)" 600
@@ -28,15 +26,17 @@ def ask(*words):
 	assert_equal "$(query supervisor)" "$handoff"
 }
 
-@test "another user is refused, unless allowed" {
+@test "another user's request is refused, whatever the socket's mode" {
 	share_with_others
 	start_handoff -l 8080 --settle 0 sh -c "$good"
 	assert_error 4 'Permission denied' "${as_nobody[@]}" pg-handoff -S ctl --swap
 	chmod 666 ctl
 	assert_error 4 'may not make requests' "${as_nobody[@]}" pg-handoff -S ctl --swap
 	assert_equal "$(query generation)" 1
-	kill "$handoff"
-	wait "$handoff"
+}
+
+@test "--allow-uid admits that user, and no other" {
+	share_with_others
 	start_handoff -l 8080 --settle 0 --allow-uid 65534 sh -c "$good"
 	"${as_nobody[@]}" pg-handoff -S ctl --swap
 	assert_error 4 'may not make requests' setpriv --reuid 65533 pg-handoff -S ctl --query
@@ -96,7 +96,7 @@ while left < 300 and time.monotonic() < deadline:
 	await_text 'generation 2 .* is serving' log
 }
 
-@test "it answers again after running out of descriptors, and does not spin" {
+@test "pg-handoff answers again after running out of descriptors, and does not spin" {
 	start_handoff -l 8080 sh -c "$good"
 	await in_state "$handoff" S
 	prlimit -p "$handoff" --nofile=7:

@@ -43,39 +43,39 @@ swaps_under_load() {
 	[[ ! -e ctl && ! -e sock ]]
 }
 
-@test "nginx over TCP" {
+@test "nginx swaps under load over TCP, and loses no request" {
 	swaps_under_load nginx 127.0.0.1:8080
 }
 
-@test "nginx over a Unix socket" {
+@test "nginx swaps under load over a Unix socket, and loses no request" {
 	swaps_under_load nginx "unix:$PWD/sock"
 }
 
-@test "lighttpd over TCP" {
+@test "lighttpd swaps under load over TCP, and loses no request" {
 	swaps_under_load lighttpd 127.0.0.1:8080
 }
 
-@test "lighttpd over a Unix socket" {
+@test "lighttpd swaps under load over a Unix socket, and loses no request" {
 	swaps_under_load lighttpd "unix:$PWD/sock"
 }
 
-@test "gunicorn over TCP" {
+@test "gunicorn swaps under load over TCP, and loses no request" {
 	swaps_under_load gunicorn 127.0.0.1:8080
 }
 
-@test "gunicorn over a Unix socket" {
+@test "gunicorn swaps under load over a Unix socket, and loses no request" {
 	swaps_under_load gunicorn "unix:$PWD/sock"
 }
 
-@test "node over TCP" {
+@test "node swaps under load over TCP, and loses no request" {
 	swaps_under_load node 127.0.0.1:8080
 }
 
-@test "node over a Unix socket" {
+@test "node swaps under load over a Unix socket, and loses no request" {
 	swaps_under_load node "unix:$PWD/sock"
 }
 
-@test "a UDP server" {
+@test "a UDP server swaps under load, and loses no request" {
 	start_handoff -l udp:8080 --settle 0 sh -c 'exec reply poll $PG_GENERATION'
 	start_load udp:8080
 	for _ in {1..5}; do

@@ -1,5 +1,8 @@
 # What the tests of pg-handoff share.
 
+# A server that answers with the number of its generation.
+good='exec reply poll $PG_GENERATION'
+
 # Starts pg-handoff with the control socket ctl, and waits until it serves.
 # Sets $handoff; its log is in the file log.
 start_handoff() {
@@ -32,6 +35,27 @@ drained() {
 next_runs() {
 	echo "$1" >next.new
 	mv next.new next
+}
+
+# release NAME [SCRIPT]: makes releases/NAME/server, and points "current" there.
+# By default the server answers with NAME and the name of its directory.
+release() {
+	mkdir -p "releases/$1"
+	printf '#!/bin/sh\n%s\n' "${2:-exec reply poll \"$1 \$(basename \$(pwd -P))\"}" >"releases/$1/server"
+	chmod +x "releases/$1/server"
+	ln -sfn "releases/$1" current
+}
+
+# Runs a command as a shell does after "cd current", with the link in $PWD.
+in_current() {
+	cd current && "$@" && cd "$BATS_TEST_TMPDIR" || return
+}
+
+kill_server() {
+	local server
+	server=$(query pid)
+	kill -KILL "$server"
+	await_gone "$server"
 }
 
 start_load() {
