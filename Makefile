@@ -41,7 +41,7 @@ LIBS = -lbsd -pthread
 
 .PHONY: all help setup setup-ci setup-bench helpers check check-install check-vm \
 	check-vm-host check-vm-arm64 restricted \
-	sanitize fuzz soak demo bench layers lint format analyze cross install uninstall \
+	sanitize fuzz soak demo bench layers lint format analyze cross old-headers install uninstall \
 	deb dist clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -52,24 +52,14 @@ all: $(TOOLS:%=$(BUILD)/bin/%) $(BUILD)/libpg.a ## build the tools into build/bi
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
-SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
-missing = $(filter-out $(shell dpkg-query -W -f '$${db:Status-Status}=$${Package}\n' | sed -n 's/^installed=//p'),$(1))
-
-# Debian starts a server that it installs.  Ours are for the tests alone.
-services = $(patsubst nginx-light,nginx,$(patsubst openssh-server,ssh,$(filter nginx-light haproxy lighttpd openssh-server,$(1))))
-apt_install = $(if $(1),$(SUDO) apt-get update && \
-	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1) \
-	$(foreach unit,$(call services,$(1)),&& $(SUDO) systemctl disable $(unit) && \
-	{ test ! -d /run/systemd/system || $(SUDO) systemctl stop $(unit); }),:)
-
 setup: ## install the Debian packages that the build and the tests need
-	@$(call apt_install,$(call missing,$(PACKAGES_BUILD) $(PACKAGES_CHECK)))
+	@t/setup $(PACKAGES_BUILD) $(PACKAGES_CHECK)
 
 setup-ci: setup ## and those for the linters, the sanitizers, the package and the guests
-	@$(call apt_install,$(call missing,$(PACKAGES_CI)))
+	@t/setup $(PACKAGES_CI)
 
 setup-bench: setup ## and the peers that the benchmark compares with
-	@$(call apt_install,$(call missing,$(PACKAGES_BENCH)))
+	@t/setup $(PACKAGES_BENCH)
 	@npm install --prefix $(BUILD)/npm --save-exact --ignore-scripts --no-audit --no-fund $(PACKAGES_NPM)
 
 # Objects are rebuilt when the compiler or its flags change.
@@ -167,6 +157,14 @@ format: ## reformat the code
 
 analyze: ## build with -Werror and the static analyzer
 	$(MAKE) BUILD=$(BUILD)/analyze CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
+
+# The headers of RHEL 8.  libbsd's and libsmartcols's are the host's.
+$(BUILD)/rhel8: | $(SETUP_GOALS)
+	micromamba create -qy -p $(abspath $@) --override-channels -c conda-forge kernel-headers_linux-64=4.18 sysroot_linux-64=2.28
+
+old-headers: $(BUILD)/rhel8 ## compile against Linux 4.18 and glibc 2.28; needs micromamba and amd64
+	gcc --sysroot=$</x86_64-conda-linux-gnu/sysroot -idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu \
+		$(BASE_FLAGS) -Werror -fsyntax-only $(SOURCES)
 
 # The guests' kernels, and Debian's arm64 packages, are fetched once and kept here.
 VM_CACHE ?= $(BUILD)/vm
