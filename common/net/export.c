@@ -26,45 +26,42 @@ foreign_move(int fd, int lowest)
 	return locked ? fcntl(moved, F_SETLK, &lock) : 0;
 }
 
-/* Puts fds[0] at target.  Another of fds that sits there moves. */
+/* Puts fd at target.  What sits there moves, also a socket that is to come. */
 static int
-fd_place(int fds[], int count, int target)
+fd_place(int fd, int target, struct slots *slots, int *extra)
 {
-	if (fds[0] == target)
-		return fcntl(target, F_SETFD, 0);
-	for (int i = 1; i < count; i++)
-		if (fds[i] == target &&
-		    ((fds[i] = fcntl(target, F_DUPFD_CLOEXEC, target)) == -1 ||
-			close(target) == -1))
-			return -1;
-	if ((fcntl(target, F_GETFD) == 0 &&
-		foreign_move(target, target + count) == -1) ||
-	    dup2(fds[0], target) == -1)
+	int *ours = *extra == target ? extra : NULL;
+
+	if (fd == target)
+		return fcntl(fd, F_SETFD, 0);
+	ARRAY_FOREACH(slot, slots)
+		if (slot->fd == target)
+			ours = &slot->fd;
+	if (ours != NULL ?
+		(*ours = fcntl(target, F_DUPFD_CLOEXEC, target)) == -1 :
+		fcntl(target, F_GETFD) == 0 &&
+		    foreign_move(target, SOCKETS_FIRST + (int)slots->count) ==
+			-1)
 		return -1;
-	close(fds[0]);
-	return 0;
+	return dup2(fd, target) == -1 ? -1 : close(fd);
 }
 
 static int
 descriptors_place(struct slots *slots, int extra, int extra_at)
 {
-	int fds[SOCKETS_MAX + 1], count = 0;
+	int target = SOCKETS_FIRST;
 
-	ARRAY_FOREACH(slot, slots)
-		fds[count++] = slot->fd;
-	fds[count] = extra;
-	for (int i = 0; i < count; i++) {
-		if (fd_place(fds + i, count + 1 - i, SOCKETS_FIRST + i) == -1)
+	ARRAY_FOREACH(slot, slots) {
+		if (fd_place(slot->fd, target, slots, &extra) == -1)
 			return -1;
-		slots->at[i].fd = SOCKETS_FIRST + i;
+		slot->fd = target++;
 	}
-	return extra == -1 ? 0 : fd_place(fds + count, 1, extra_at);
+	return extra == -1 ? 0 : fd_place(extra, extra_at, slots, &extra);
 }
 
-/* Sets the variable of a dialect, which lists the sockets from fd up. */
+/* Sets the variable in which a dialect lists the sockets. */
 static int
-list_export(const struct slots *slots, const char *name, unsigned dialect,
-    int fd)
+list_export(const struct slots *slots, const char *name, unsigned dialect)
 {
 	char *text = NULL, bare[ADDRESS_SIZE];
 	size_t length;
@@ -74,10 +71,11 @@ list_export(const struct slots *slots, const char *name, unsigned dialect,
 		return -1;
 	ARRAY_FOREACH(slot, slots) {
 		if (dialect == EXPORT_NGINX)
-			fprintf(out, "%d;", fd++);
-		else if (dialect == EXPORT_SERVER_STARTER)
+			fprintf(out, "%d;", slot->fd);
+		else if (dialect & EXPORT_SERVER_STARTER)
 			fprintf(out, "%s%s=%d", slot == slots->at ? "" : ";",
-			    address_format_bare(&slot->address, bare), fd++);
+			    address_format_bare(&slot->address, bare),
+			    dialect & EXPORT_STDIN ? STDIN_FILENO : slot->fd);
 		else
 			fprintf(out, "%s%s", slot == slots->at ? "" : ":",
 			    slot->name);
@@ -101,14 +99,11 @@ sockets_export(struct sockets *sockets, unsigned dialects, int extra,
 	if (descriptors_place(slots, extra, extra_at) == -1 ||
 	    exec_setenv_number("LISTEN_FDS", (long)slots->count) == -1 ||
 	    exec_setenv_number("LISTEN_PID", getpid()) == -1 ||
-	    list_export(slots, "LISTEN_FDNAMES", 0, SOCKETS_FIRST) == -1 ||
+	    list_export(slots, "LISTEN_FDNAMES", 0) == -1 ||
 	    ((dialects & EXPORT_NGINX) &&
-		list_export(slots, "NGINX", EXPORT_NGINX, SOCKETS_FIRST) ==
-		    -1) ||
+		list_export(slots, "NGINX", EXPORT_NGINX) == -1) ||
 	    ((dialects & EXPORT_SERVER_STARTER) &&
-		list_export(slots, "SERVER_STARTER_PORT", EXPORT_SERVER_STARTER,
-		    dialects & EXPORT_STDIN ? STDIN_FILENO : SOCKETS_FIRST) ==
-		    -1) ||
+		list_export(slots, "SERVER_STARTER_PORT", dialects) == -1) ||
 	    ((dialects & EXPORT_STDIN) &&
 		dup2(SOCKETS_FIRST, STDIN_FILENO) == -1))
 		return sockets_fail(sockets, "cannot pass the sockets on: %m");

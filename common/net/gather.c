@@ -150,20 +150,18 @@ sockets_gather(struct sockets *sockets, const struct socket_options *opt)
 
 /* Servers expect a socket that blocks, as systemd's do; nginx alone does not.
  */
+/* Servers expect a new socket to block, as systemd's do; but not nginx. */
 static int
 slot_adjust(const struct slot *slot, const struct socket_options *opt)
 {
-	int nonblocking = opt->blocking == BLOCKING_KEEP ?
-	    (opt->dialects & EXPORT_NGINX) != 0 :
-	    opt->blocking == BLOCKING_OFF;
+	const bool asked = opt->blocking != BLOCKING_KEEP;
+	int nonblocking = asked ? opt->blocking == BLOCKING_OFF :
+				  (opt->dialects & EXPORT_NGINX) != 0;
 
-	if ((opt->blocking != BLOCKING_KEEP || slot->origin == ORIGIN_BOUND) &&
-	    ioctl(slot->fd, FIONBIO, &nonblocking) == -1)
-		return -1;
-	if (slot->origin == ORIGIN_BOUND)
-		return 0;
-	if (opt->backlog != 0 && slot->address.type != SOCK_DGRAM &&
-	    listen(slot->fd, opt->backlog) == -1)
+	if (((asked || slot->origin == ORIGIN_BOUND) &&
+		ioctl(slot->fd, FIONBIO, &nonblocking) == -1) ||
+	    (opt->backlog != 0 && slot->address.type != SOCK_DGRAM &&
+		listen(slot->fd, opt->backlog) == -1))
 		return -1;
 	return fcntl(slot->fd, F_SETFD, FD_CLOEXEC);
 }

@@ -71,39 +71,26 @@ sockets_inherit(struct sockets *sockets)
 	return slots_add(sockets, (int)count, names ?: "");
 }
 
-/* The calls are there if they get as far as refusing their arguments. */
-static bool
-borrowing_try(void)
-{
-	return handle_borrow(handle_pin(0), 0) == -1 && errno == EBADF;
-}
-
 /*
- * A seccomp filter may kill the caller, so a child takes the risk.  It dumps no
- * core and sends no SIGCHLD, which our caller may ignore or be counting.
+ * A seccomp filter may kill the caller, so a child tries.  It dumps no core,
+ * and sends no SIGCHLD, which may be ignored.  The calls work if they find
+ * fault.
  */
-static bool
-borrowing_try_in_child(void)
-{
-	const pid_t child = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
-	int status = -1;
-
-	if (child == 0)
-		_exit(prctl(PR_SET_DUMPABLE, 0L) == -1 || !borrowing_try());
-	return child != -1 && RETRY(waitpid(child, &status, __WALL)) != -1 &&
-	    status == 0;
-}
-
 bool
 borrowing_is_allowed(void)
 {
-	static bool allowed, known;
+	static int status = -1;
 
-	if (!known)
-		allowed = prctl(PR_GET_SECCOMP) == 0 ? borrowing_try() :
-						       borrowing_try_in_child();
-	known = true;
-	return allowed;
+	if (status != -1)
+		return status == 0;
+
+	const pid_t child = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
+
+	if (child == 0)
+		_exit(prctl(PR_SET_DUMPABLE, 0L) == -1 ||
+		    handle_borrow(handle_pin(0), 0) != -1 || errno != EBADF);
+	return child != -1 && RETRY(waitpid(child, &status, __WALL)) != -1 &&
+	    status == 0;
 }
 
 struct taking {
@@ -113,15 +100,12 @@ struct taking {
 };
 
 static bool
-is_held(const struct slots *slots, int fd)
+is_held(const struct slots *slots, ino_t inode)
 {
-	struct stat st, other;
+	struct stat st;
 
-	if (fstat(fd, &st) == -1)
-		return false;
 	ARRAY_FOREACH(slot, slots)
-		if (fstat(slot->fd, &other) == 0 && other.st_dev == st.st_dev &&
-		    other.st_ino == st.st_ino)
+		if (fstat(slot->fd, &st) == 0 && st.st_ino == inode)
 			return true;
 	return false;
 }
@@ -132,8 +116,9 @@ socket_take(const struct descriptor *each, void *context)
 {
 	struct taking *taking = context;
 	struct slot slot = { .name = SLOT_UNNAMED, .origin = ORIGIN_TAKEN };
+	const ino_t inode = descriptor_socket(each);
 
-	if (descriptor_socket(each) == 0)
+	if (inode == 0 || is_held(taking->slots, inode))
 		return 0;
 	slot.fd = handle_borrow(taking->pidfd, each->fd);
 	/* We could read the link, so the plain rules on users let us in. */
@@ -143,16 +128,13 @@ socket_take(const struct descriptor *each, void *context)
 	if (slot.fd == -1)
 		return errno == EBADF ? 0 : -1;
 	slot_check(&slot);
-	if (slot.problem != NULL || is_held(taking->slots, slot.fd) ||
+	if (slot.problem != NULL ||
 	    (slot.address.type == SOCK_DGRAM &&
 		address_port(&slot.address) == 0)) {
 		close(slot.fd);
 		return 0;
 	}
-	errno = EMFILE;
-	return taking->slots->count < SOCKETS_MAX ?
-	    ARRAY_PUSH(taking->slots, slot) :
-	    -1;
+	return ARRAY_PUSH(taking->slots, slot);
 }
 
 int
@@ -167,7 +149,6 @@ sockets_take(struct sockets *sockets, pid_t from)
 		    "--from needs pidfd_getfd(2), which a sandbox denies or the kernel (before 5.6) lacks; in a systemd unit, add SystemCallFilter=pidfd_getfd");
 
 	struct taking taking = { &sockets->slots, handle_pin(from), "" };
-	const size_t before = sockets->slots.count;
 	int result = taking.pidfd == -1 ?
 	    -1 :
 	    descriptors_each(from, socket_take, &taking);
@@ -179,7 +160,7 @@ sockets_take(struct sockets *sockets, pid_t from)
 		    errno == EACCES ?
 			"; --from needs the right to trace it: run this as root" :
 			taking.hint);
-	if (before == 0 && sockets->slots.count == 0)
+	if (sockets->slots.count == 0)
 		return sockets_fail(sockets,
 		    "process %d listens on nothing; pg-status %d shows which of its children do",
 		    from, from);

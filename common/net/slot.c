@@ -13,16 +13,18 @@
 #include "net/slot.h"
 
 #define LOCK_PATIENCE (5 * SECOND)
+#define PATH_TAKEN "another process is listening there"
 
 static const char *
-socket_problem(const struct slot *slot)
+socket_problem(struct slot *slot)
 {
 	const struct address *address = &slot->address;
 	struct sockaddr_storage peer;
 	socklen_t length = sizeof(peer), size = sizeof(int);
 	int listening = 0;
 
-	if (getsockopt(slot->fd, SOL_SOCKET, SO_ACCEPTCONN, &listening,
+	if (address_of(slot->fd, &slot->address) == -1 ||
+	    getsockopt(slot->fd, SOL_SOCKET, SO_ACCEPTCONN, &listening,
 		&size) == -1)
 		return strerror(errno);
 	if (listening)
@@ -60,8 +62,6 @@ slot_check(struct slot *slot)
 	else if (!S_ISSOCK(st.st_mode))
 		slot->problem = S_ISFIFO(st.st_mode) ? "a pipe, not a socket" :
 						       "a file, not a socket";
-	else if (address_of(slot->fd, &slot->address) == -1)
-		slot->problem = strerror(errno);
 	else
 		slot->problem = socket_problem(slot);
 	if (slot->problem == NULL && address_path(&slot->address) != NULL)
@@ -85,7 +85,7 @@ stale_remove(const struct address *address)
 
 	fd_close(probe);
 	if (result == 0 || errno == EPROTOTYPE)
-		return "another process is listening there";
+		return PATH_TAKEN;
 	if (errno != ENOENT &&
 	    (errno != ECONNREFUSED || unlink(address_path(address)) == -1))
 		return strerror(errno);
@@ -111,16 +111,10 @@ directory_lock(struct address address)
 
 /* Without the lock, one of two racers could unlink the other's new socket. */
 static const char *
-path_bind(const struct slot *slot)
+path_rebind(const struct slot *slot)
 {
 	const struct address *address = &slot->address;
-
-	if (bind(slot->fd, &address->any, address->length) == 0)
-		return NULL;
-	if (errno != EADDRINUSE)
-		return strerror(errno);
-
-	int lock = directory_lock(*address);
+	const int lock = directory_lock(*address);
 
 	if (lock == -1)
 		return errno == EWOULDBLOCK ?
@@ -131,25 +125,25 @@ path_bind(const struct slot *slot)
 
 	if (problem == NULL &&
 	    bind(slot->fd, &address->any, address->length) == -1)
-		problem = errno == EADDRINUSE ?
-		    "another process is listening there" :
-		    strerror(errno);
+		problem = errno == EADDRINUSE ? PATH_TAKEN : strerror(errno);
 	close(lock);
 	return problem;
 }
 
 static const char *
-path_create(struct slot *slot, mode_t mode)
+path_bind(struct slot *slot, mode_t mode)
 {
 	const mode_t old = umask(~mode & 0777);
-	const char *problem = path_bind(slot);
+	const char *problem = NULL;
 
+	if (bind(slot->fd, &slot->address.any, slot->address.length) == -1)
+		problem =
+		    errno == EADDRINUSE ? path_rebind(slot) : strerror(errno);
 	umask(old);
 	return problem == NULL && path_note(slot) == -1 ? strerror(errno) :
 							  problem;
 }
 
-/* A group opens after the bind, so that a port in use is still refused. */
 static const char *
 network_bind(const struct slot *slot)
 {
@@ -185,7 +179,7 @@ slot_bind(struct slot *slot, mode_t mode, int backlog)
 		slot->problem = strerror(errno);
 	else
 		slot->problem = address_path(address) != NULL ?
-		    path_create(slot, mode) :
+		    path_bind(slot, mode) :
 		    network_bind(slot);
 	if (slot->problem == NULL &&
 	    ((address->type == SOCK_STREAM &&
