@@ -86,6 +86,13 @@ json_positive(struct json *json, const char *key, long long value)
 }
 
 void
+json_seconds(struct json *json, const char *key, long long milliseconds)
+{
+	json_number(json, key, milliseconds / 1000);
+	fprintf(json->out, ".%03lld", milliseconds % 1000);
+}
+
+void
 json_bool(struct json *json, const char *key, bool value)
 {
 	value_begin(json, key);

@@ -21,5 +21,6 @@ void json_close(struct json *, char bracket);
 void json_string(struct json *, const char *key, const char *value);
 void json_number(struct json *, const char *key, long long value);
 void json_positive(struct json *, const char *key, long long value);
+void json_seconds(struct json *, const char *key, long long milliseconds);
 void json_bool(struct json *, const char *key, bool value);
 void json_null(struct json *, const char *key);

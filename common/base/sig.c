@@ -21,7 +21,7 @@ static const char names[][8] = { NAME(HUP), NAME(INT), NAME(QUIT), NAME(ILL),
 	NAME(SEGV), NAME(USR2), NAME(PIPE), NAME(ALRM), NAME(TERM), NAME(CHLD),
 	NAME(CONT), NAME(STOP), NAME(TSTP), NAME(TTIN), NAME(TTOU), NAME(URG),
 	NAME(XCPU), NAME(XFSZ), NAME(VTALRM), NAME(PROF), NAME(WINCH), NAME(IO),
-	NAME(PWR), NAME(SYS) };
+	NAME(PWR), NAME(STKFLT), NAME(SYS) };
 
 const char *
 sig_name(int signo, char name[SIG_NAME_SIZE])
@@ -50,6 +50,11 @@ sig_parse(const char *text)
 
 	const char *bare = strncasecmp(word, "SIG", 3) == 0 ? word + 3 : word;
 
+	if (strncasecmp(bare, "RTMAX-", 6) == 0 &&
+	    parse_number(bare + 6, 0, RT_LAST - RT_FIRST, &number) == 0)
+		return RT_LAST - (int)number;
+	if (strcasecmp(bare, "POLL") == 0) /* as procps lists it */
+		return SIGIO;
 	for (int signo = 1; signo <= RT_LAST; signo++)
 		if (strcasecmp(bare, sig_name(signo, name)) == 0)
 			return signo;

@@ -6,7 +6,7 @@
 
 enum { SIG_NAME_SIZE = 16 };
 
-/* TERM, sigterm, 15 or RTMIN+2.  Returns the number, or -1. */
+/* TERM, sigterm, 15, RTMIN+2 or RTMAX-1.  Returns the number, or -1. */
 int sig_parse(const char *text);
 /* Returns the name without its SIG, in name or in static text. */
 const char *sig_name(int signo, char name[SIG_NAME_SIZE]);
