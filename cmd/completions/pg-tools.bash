@@ -15,14 +15,17 @@ _pg_tools_value() {
 	case $1 in
 	SIG) _signals ;;
 	FILE | PATH) _filedir ;;
-	PID* | PGID | SID) _pids && [[ $1 == *none ]] && _pg_tools_offer <<<none ;;
-	USER*) _pg_tools_offer < <(compgen -u && echo all) ;;
+	DIR) _filedir -d ;;
+	PID* | PGID | SID) _pids ;;
+	PATTERN) _pg_tools_offer < <(ps -eo comm=) ;;
+	USER*) _pg_tools_offer < <(compgen -u) ;;
 	VAR) _pg_tools_offer < <(compgen -e) ;;
 	DIALECT) _pg_tools_offer < <(printf '%s\n' nginx server-starter stdin) ;;
-	MODE) _pg_tools_offer < <(printf '%s\n' auto notify fd: exec: delay:) ;;
+	MODE) _pg_tools_offer < <(printf '%s\n' auto notify http: fd: exec: delay:) ;;
 	COLUMNS) _pg_tools_offer "${cur%"${cur##*[,+]}"}" < <(sed -n '/^Columns:/,/^$/p' <<<"$help" | grep -ow '[a-z]*') ;;
 	esac
-	return 0
+	# The words in lower case, as in PID|none, stand for themselves.
+	_pg_tools_offer < <(grep -owE '[a-z][a-z-]*' <<<"$1")
 }
 
 _pg_tools() {

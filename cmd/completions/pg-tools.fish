@@ -23,24 +23,32 @@ for line in $help
         case ''
         case FILE PATH
             set -a spec -rF
+        case DIR
+            set -a spec -xa '(__fish_complete_directories)'
+        case PATTERN
+            set -a spec -xa '(__fish_complete_proc)'
         case SIG
             set -a spec -xa '(command kill -l | string split " ")'
         case 'PID*' PGID SID
             set -a spec -xa '(__fish_complete_pids)'
         case 'USER*'
-            set -a spec -xa 'all (__fish_complete_users)'
+            set -a spec -xa '(__fish_complete_users)'
         case VAR
             set -a spec -xa '(set -nx)'
         case DIALECT
             set -a spec -xa 'nginx server-starter stdin'
         case MODE
-            set -a spec -xa 'auto notify fd: exec: delay:'
+            set -a spec -xa 'auto notify http: fd: exec: delay:'
         case COLUMNS
             set -a spec -xa '(__fish_complete_list , __pg_tools_columns)'
         case '*'
             set -a spec -x
     end
     complete -c $tool $spec
+    # The words in lower case, as in PID|none, stand for themselves.
+    for word in (string match -ra -- '\b[a-z][a-z-]*' $part[3])
+        complete -c $tool $spec -a $word
+    end
 end
 
 if string match -q '*COMMAND*' -- $help

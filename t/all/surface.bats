@@ -1,150 +1,104 @@
 #!/usr/bin/env bats
-# The parsers, --help, the manuals and the completions say the same.
+# The parsers, --help, the source and the manuals say the same.
 
 load ../lib/common
+load ../lib/surface
 
-tools=(pg-adopt pg-destroy pg-handoff pg-shell-guard pg-status)
-
+# manual PAGE...: as plain text.
 manual() {
-	mandoc -T ascii -O width=999 "$TOP/man/$1.1" | sed 's/.\x08//g'
+	(cd "$TOP/man" && mandoc -T ascii -O width=999 "$@") | sed 's/.\x08//g'
 }
 
-long_options() {
-	grep -oE -e '--[a-z][a-z-]+' | sort -u | xargs
+# The JSON keys and the names of variables in a folder of the source.
+names_in() {
+	find "$TOP/$1" -name '*.[ch]' -exec cat {} + | tr -s ' \t\n' ' ' |
+		grep -oP 'json_\w+\( ?[^,()]+, "\K[a-z_]+(?=")|"\K[A-Z]+(_[A-Z]+)+(?==?")' | sort -u
 }
 
-# The tool's own table, and those of the library that it names.
-parser_tables() {
-	cat "$TOP/cmd/$1"/*.c
-	! grep -q selector_options "$TOP/cmd/$1"/*.c || cat "$TOP/common/select/selector.c"
-	! grep -q socket_options "$TOP/cmd/$1"/*.c || cat "$TOP/common/net/sockopts.c"
-	cat "$TOP/common/cli.c"
+# The library's names that have been linked into a tool.
+names_linked() {
+	tr '\0' '\n' <"$BUILD/bin/$1" | grep -axFf <(names_in common) | sort -u
 }
 
-parsed() {
-	parser_tables "$1" | tr -s ' \t\n' ' ' | grep -oE "\{ ('.'|[A-Z_]+), \"[a-z-]+\", (NULL|\"[^\"]*\"), \"" |
-		sed -E "s/^\{ '(.)', /-\1 /; s/\"([a-z-]+)\".*/--\1/"
-}
-
-start_shell() {
-	make -s -C "$TOP" install BUILD="$BUILD" -o all PREFIX="$PWD/prefix" >/dev/null
-	export HOME=$PWD XDG_DATA_DIRS=$PWD/prefix/share:/usr/share
-	case $1 in
-	bash)
-		echo '. /usr/share/bash-completion/bash_completion; bind "set show-all-if-ambiguous on"; PS1="ready$ "' >.bashrc
-		term_start bash -i
-		;;
-	zsh)
-		echo 'fpath+=(~/prefix/share/zsh/site-functions); autoload compinit; compinit -uD; PS1="ready$ "' >.zshrc
-		term_start zsh -di
-		;;
-	fish)
-		mkdir -p .local/share/fish/generated_completions # or it reads every manual
-		return
-		;;
-	esac
-	term_await '^ready\$'
-}
-
-# Prints what the shell shows after the line and a tab.
-completed() {
-	if [ "$shell" = fish ]; then
-		fish -c 'complete -C $argv[1]' -- "$1"
-		return
-	fi
-	term send-keys C-u \; send-keys -l "clear; echo \$((++turn))cleared" \; send-keys Enter
-	term_await "^$((++turn))cleared"
-	term clear-history \; send-keys -l -- "$1" \; send-keys Tab \; send-keys -l ' #end'
-	term_await '#end'
-	term_screen
-}
-
-completes() {
-	completed "$1" >screen
-	grep -qF -e "$2" screen || fail "'$1' gave no '$2': $(grep . screen)"
-}
-
-completions_work() {
-	shell=$1
-	start_job 'web-server' 'member hold'
-	start_job 'odd$(touch ran)' 'member hold'
-	start_shell "$shell"
-	for tool in "${tools[@]}"; do
-		completed "$tool --" >screen
-		assert_equal "$(sed -E 's/(\t| -- ).*//' screen | long_options)" "$(parsed "$tool" | long_options)"
-	done
-	completes 'pg-destroy web' web-server
-	completes 'pg-status od' touch
-	completes 'pg-destroy --signal WIN' WINCH
-	completes 'pg-shell-guard -s WIN' WINCH
-	completes 'pg-status -o pid,lis' pid,listen
-	completes 'pg-adopt --export ser' server-starter
-	completes 'pg-shell-guard -t 5 pg-hand' pg-handoff
-	[ ! -e ran ]
-}
-
-@test "every option is in its parser, its --help and its manual, and the reverse" {
-	for tool in "${tools[@]}"; do
-		expected=$(parsed "$tool" | grep -oE -e '-+[A-Za-z][a-z-]*' | sort -u | xargs)
-		[[ $expected == *--version*-h* || $expected == *-h*--version* ]]
-		assert_equal "$("$tool" --help | sed -nE 's/^  ((-.),|   ) (--[a-z-]+).*/\2 \3/p' | grep -oE '[^ ]+' | sort -u | xargs)" "$expected"
-		assert_equal "$(grep '^\.It Fl' "$TOP/man/$tool.1" | grep -oE 'Fl [^ ]+' | sed 's/Fl /-/' | sort -u | xargs)" "$expected"
-	done
-}
-
-@test "bash completes every option, live jobs, signals and columns" {
-	completions_work bash
-}
-
-@test "so does zsh" {
-	completions_work zsh
-}
-
-@test "so does fish" {
-	completions_work fish
-}
-
-# documented TOOL WORD...
-documented() {
-	local word text
-	text=$(manual "$1")
-	[ $# -gt 1 ]
+# assert_mentions TEXT WORD...
+assert_mentions() {
+	local word missing=()
 	for word in "${@:2}"; do
-		grep -qw -e "$word" <<<"$text" || fail "$1.1 does not mention $word" || return
+		grep -qw -e "$word" <<<"$1" || missing+=("$word")
+	done
+	[ ${#missing[@]} -eq 0 ] || fail "the manual of $tool does not mention: ${missing[*]}"
+}
+
+@test "each option in --help is known to the parser, and takes a value if --help says so" {
+	for tool in "${tools[@]}"; do
+		options "$tool" >table
+		grep -q -e --version table
+		while IFS=, read -r short long value; do
+			if [ -n "$value" ]; then
+				run ! "$tool" "${short:-$long}"
+				assert_output --partial -- "$long needs a value"
+			else
+				run ! "$tool" "$long=x"
+				assert_output --partial -- "$long takes no value"
+			fi
+		done <table
 	done
 }
 
-@test "every JSON field, variable and column is in the manuals" {
-	local -A shared=([pg - shell - guard]='stop tree' [pg - destroy]='stop tree' [pg - adopt]='inherit export')
+@test "--help and the manual list the same options" {
 	for tool in "${tools[@]}"; do
-		read -ra more <<<"${shared[$tool]:-}"
-		more=("${more[@]/#/$TOP/common/}")
-		mapfile -t words < <(cat "$TOP/cmd/$tool"/*.c "${more[@]/%/.c}" | tr -s ' \t\n' ' ' |
-			grep -oP 'json, "\K[a-z_]+(?=")|"\K[A-Z]+(_[A-Z]+)+(?==?")' | sort -u)
-		documented "$tool" "${words[@]}"
-	done
-	mapfile -t words < <(pg-status -o nothing 2>&1 | sed 's/.* //' | tr ',[:upper:]' '\n[:lower:]')
-	documented pg-status "${words[@]}"
-	assert_equal "$(pg-status --help | sed -n '/^Columns:/,/^$/p' | grep -ow '[a-z]*' | xargs)" "${words[*]}"
-}
-
-@test "every exit status is in the manuals" {
-	for tool in "${tools[@]}"; do
-		sources=("$TOP/cmd/$tool"/*.c)
-		! grep -q exec_command "${sources[@]}" || sources+=("$TOP/common/exec.c")
-		mapfile -t names < <(grep -howE 'EXIT_[A-Z_]+' "${sources[@]}" | sort -u)
-		for name in "${names[@]}"; do
-			code=$(sed -n "s/^\t$name = \([0-9]*\),/\1/p" "$TOP/common/cli.h")
-			[[ -z $code || $tool:$name == pg-status:EXIT_REFUSED ]] ||
-				sed -n '/^\.Sh EXIT STATUS/,/^\.Sh EX[A]/p' "$TOP/man/$tool.1" | grep -qx ".It $code" ||
-				fail "$tool.1 does not have $code"
-		done
+		diff -u --label "$tool --help" <(options "$tool" | cut -d, -f1,2 | grep -oE '[^,]+' | sort -u) \
+			--label "$tool.1" <(grep '^\.It Fl' "$TOP/man/$tool.1" | grep -oE 'Fl [^ ]+' | sed 's/Fl /-/' | sort -u)
 	done
 }
 
-@test "--help fits 80 columns, and --version has the one version" {
+@test "each tool's own JSON fields and variables are in its manual" {
+	names_in cmd | grep -qx members
 	for tool in "${tools[@]}"; do
-		(($("$tool" --help | wc -L) <= 80))
-		assert_equal "$("$tool" --version)" "$tool (pg-tools) $(cut -s -d '"' -f 2 "$TOP/common/version.h")"
+		mapfile -t names < <(names_in "cmd/$tool")
+		assert_mentions "$(manual "$tool.1")" "${names[@]}"
+	done
+}
+
+@test "the JSON fields and variables that a tool has from the library are in its manual or in pg-tools.7" {
+	names_linked pg-adopt | grep -qx LISTEN_FDS
+	for tool in "${tools[@]}"; do
+		mapfile -t names < <(names_linked "$tool")
+		pages=("$tool.1" pg-tools.7)
+		# It passes sockets as pg-adopt does, and says so.
+		[ "$tool" != pg-handoff ] || pages+=(pg-adopt.1)
+		assert_mentions "$(manual "${pages[@]}")" "${names[@]}"
+	done
+}
+
+@test "pg-status has the same columns in its parser, its --help and its manual" {
+	tool=pg-status
+	mapfile -t columns < <(pg-status -o nothing 2>&1 | sed 's/.* //' | tr ',[:upper:]' '\n[:lower:]')
+	assert_regex "${columns[*]}" '\<pid\>'
+	assert_equal "$(pg-status --help | sed -n '/^Columns:/,/^$/p' | grep -ow '[a-z]*' | xargs)" "${columns[*]}"
+	assert_mentions "$(manual pg-status.1)" "${columns[@]}"
+}
+
+@test "each exit status that a tool names is in its manual" {
+	for tool in "${tools[@]}"; do
+		grep -rhowE 'EXIT_[A-Z_]+' "$TOP/cmd/$tool" >names
+		# pg-status shares its selectors' errors with pg-destroy, but never refuses.
+		[ "$tool" != pg-status ] || sed -i /EXIT_REFUSED/d names
+		[[ $("$tool" --help) != *COMMAND* ]] || printf '%s\n' EXIT_CANNOT_RUN EXIT_NOT_FOUND >>names
+		mapfile -t codes < <(grep -rhwFf names "$TOP"/{cmd,common} | sed -nE 's/^\tEXIT_\w+ = ([0-9]+),.*/\1/p')
+		[ ${#codes[@]} -ge 2 ]
+		assert_mentions "$(sed -n '/^\.Sh EXIT STATUS/,/^\.Sh /p' "$TOP/man/$tool.1" | grep '^\.It')" "${codes[@]}"
+	done
+}
+
+@test "--help fits 80 columns" {
+	for tool in "${tools[@]}"; do
+		run -1 grep -E '.{81}' <("$tool" --help)
+	done
+}
+
+@test "every tool gives the one version" {
+	for tool in "${tools[@]}"; do
+		assert_equal "$("$tool" --version)" "$tool (pg-tools) $(grep -rhoP '^#define VERSION "\K[^"]+' "$TOP/common")"
 	done
 }
