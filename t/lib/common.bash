@@ -19,10 +19,15 @@ teardown() {
 	done
 }
 
-# The live processes that this test started.
+# The live processes that this test started.  A guard leaves its directory, so
+# it is known by its environment.
 started() {
-	(cd / && exec find /proc/[0-9]*/task/*/cwd -maxdepth 0 -lname "$BATS_TEST_TMPDIR*" 2>/dev/null) >"$BATS_FILE_TMPDIR/started"
-	awk -F/ -v self=$$ '$3 != self && !seen[$3]++ { print $3 }' "$BATS_FILE_TMPDIR/started"
+	local list=$BATS_FILE_TMPDIR/started
+	(cd / && exec find /proc/[0-9]*/task/*/cwd /proc/[0-9]*/exe -maxdepth 0 \
+		-name cwd \( -lname "$BATS_TEST_TMPDIR" -o -lname "${BATS_TEST_TMPDIR}[/ ]*" \) -print -o \
+		-name exe -lname '*/pg-shell-guard*' -exec sh -c 'for exe; do grep -lzxF "$0" "${exe%exe}environ"; done' \
+		"BATS_TEST_TMPDIR=$BATS_TEST_TMPDIR" {} + 2>/dev/null) >"$list" || true
+	awk -F/ -v self=$$ '$3 != self && !seen[$3]++ { print $3 }' "$list"
 }
 
 # Starts a command in the background, with no signal ignored; sets $pid.
@@ -41,7 +46,7 @@ reap() {
 
 # Waits until a command succeeds.
 await() {
-	local deadline=$((SECONDS + 20))
+	local deadline=$((SECONDS + ${AWAIT_SECONDS:-20}))
 	until "$@"; do
 		((SECONDS < deadline)) || fail "timed out waiting for: $*" || return
 		sleep 0.01
@@ -70,8 +75,14 @@ in_state() {
 	grep -qE "^State:\s+$2" "/proc/$1/status"
 }
 
+# An empty variable must not pass for a process that is alive, or gone.
+assert_pids() {
+	[[ $* =~ ^[1-9][0-9]*(\ [1-9][0-9]*)*$ ]] || fail "not a list of pids: '$*'"
+}
+
 assert_alive() {
 	local each
+	assert_pids "$@" || return
 	for each; do
 		alive "$each" || fail "process $each is not alive" || return
 	done
@@ -79,13 +90,15 @@ assert_alive() {
 
 assert_gone() {
 	local each
+	assert_pids "$@" || return
 	for each; do
-		[ "$each" -gt 0 ] && ! alive "$each" || fail "process $each is still alive" || return
+		! alive "$each" || fail "process $each is still alive" || return
 	done
 }
 
 await_gone() {
 	local each
+	assert_pids "$@" || return
 	for each; do
 		await not alive "$each" || return
 	done
@@ -148,6 +161,7 @@ wakeups() {
 # Idleness is an absence, so this one check has to watch for a fixed time.
 assert_idle() {
 	local each before
+	assert_pids "$@" || return
 	for each; do
 		await in_state "$each" S
 	done
