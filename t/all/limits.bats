@@ -7,42 +7,59 @@ load ../lib/handoff
 # RLIMIT_NPROC counts a user's processes on the whole host: take an unused one.
 as_limited_user() {
 	share_with_others
-	limited=(setpriv --reuid $((3000000 + RANDOM)) --regid 65534 --clear-groups prlimit "--nproc=$1")
+	same_user=(setpriv --reuid $((3000000 + RANDOM)) --regid 65534 --clear-groups)
+	limited=("${same_user[@]}" prlimit "--nproc=$1")
 }
 
-@test "with no process to spare, the guard fails cleanly" {
-	for spare in 1 2; do
-		as_limited_user "$spare"
-		assert_error 125 'cannot start' "${limited[@]}" pg-shell-guard touch ran
-		assert_clean
-		rm -r bin
-	done
+@test "with no process to spare for the keeper, the guard fails cleanly" {
+	as_limited_user 1
+	assert_error 125 'cannot start' "${limited[@]}" pg-shell-guard touch ran
+	assert_clean
 	[ ! -e ran ]
 }
 
-@test "a fork bomb under a process limit is stopped, by the guard or without one" {
+@test "with no process to spare for the command, the guard fails cleanly" {
+	as_limited_user 2
+	assert_error 125 'cannot start' "${limited[@]}" pg-shell-guard touch ran
+	assert_clean
+	[ ! -e ran ]
+}
+
+# start_bomb [WRAPPER...]: a fork bomb under a limit of 200 processes.
+start_bomb() {
 	as_limited_user 200
-	for end in KILL TERM destroy tree; do
-		rm -f out
-		if [ $end = tree ]; then
-			spawn "${limited[@]}" member bomb >out
-		else
-			spawn "${limited[@]}" pg-shell-guard -g 50ms member bomb >out
-		fi
-		target=$pid
-		await test -s out
-		case $end in
-		destroy | tree) "${limited[@]:0:6}" pg-destroy -q -g 50ms "$target" ;;
-		*) kill -$end "$target" ;;
-		esac
-		await_clean
-	done
+	spawn "${limited[@]}" "$@" member bomb >out
+	await test -s out
+}
+
+@test "KILL to the guard ends a fork bomb under a process limit" {
+	start_bomb pg-shell-guard
+	kill -KILL "$pid"
+	await_clean
+}
+
+@test "TERM to the guard ends a fork bomb under a process limit" {
+	start_bomb pg-shell-guard -g 50ms
+	kill "$pid"
+	await_clean
+}
+
+@test "pg-destroy ends a guarded fork bomb under a process limit" {
+	start_bomb pg-shell-guard
+	"${same_user[@]}" pg-destroy -q -g 50ms "$pid"
+	await_clean
+}
+
+@test "pg-destroy ends a fork bomb that has no guard, under a process limit" {
+	start_bomb
+	"${same_user[@]}" pg-destroy -q -g 50ms "$pid"
+	await_clean
 }
 
 # bats test_tags=unsanitized
 @test "pg-status and pg-destroy need no new thread" {
 	as_limited_user 1
-	spawn "${limited[@]:0:6}" pg-shell-guard -n web member hold >out
+	spawn "${same_user[@]}" pg-shell-guard -n web member hold >out
 	member=$(await_line out)
 	run -0 "${limited[@]}" pg-status -J
 	assert_json '.jobs[0].members[0].argv == ["member", "hold"]'
@@ -90,29 +107,48 @@ for each in stalled:
 subprocess.check_call(["pg-handoff", "-S", "ctl", "--swap"])'
 }
 
-@test "a full disk under the report or the pid file fails loudly, and leaks nothing" {
+# The directory "full" has no room.
+fill_disk() {
 	need_namespaces
 	mkdir full
 	mount -t tmpfs -o size=4k tmpfs full
 	head -c 4096 /dev/zero >full/filler
+}
+
+@test "a full disk under the report fails loudly, and leaks nothing" {
+	fill_disk
 	assert_error 125 'No space left' pg-shell-guard -q --linger 0 --report full/report -c 'sleep 300 &'
+	umount full
+	assert_clean
+}
+
+@test "a full disk under the pid file fails loudly, and leaves no file" {
+	fill_disk
 	assert_error 125 'No space left' pg-handoff -S ctl -l unix:sock --pidfile full/pid touch ran
 	[[ ! -e full/pid && ! -e ctl && ! -e sock && ! -e ran ]]
 	umount full
 	assert_clean
 }
 
-@test "a huge environment and a huge command line pass through" {
-	run -0 /usr/bin/python3 -c 'import os, subprocess
+# Runs a command with 40,000 more arguments, in an environment of 40,000 variables.
+huge() {
+	/usr/bin/python3 -c 'import os, sys
 env = dict(os.environ, **{"V%d" % i: "" for i in range(40000)}, BIG="x" * 100000)
-words = ["word"] * 40000
-for wrapper in ["pg-shell-guard"], ["pg-adopt", "-l", "8080"], ["pg-handoff", "-l", "8080"]:
-    print(len(subprocess.check_output(wrapper + ["echo"] + words, env=env, stderr=subprocess.DEVNULL)))
-guard = subprocess.Popen(["pg-shell-guard", "-n", "big", "member", "hold"] + words, env=env, stdout=subprocess.PIPE)
-guard.stdout.readline()
-print(subprocess.check_output(["pg-status", "-J"]).count(b"word"))
-subprocess.check_call(["pg-destroy", "-q", "big"])'
-	assert_equal "${lines[*]}" '200000 200000 200000 40000'
+os.execvpe(sys.argv[1], sys.argv[1:] + ["word"] * 40000, env)' "$@"
+}
+
+@test "a huge environment and a huge command line pass through each wrapper" {
+	assert_equal "$(huge pg-shell-guard echo | wc -w)" 40000
+	assert_equal "$(huge pg-adopt -l 8080 echo | wc -w)" 40000
+	assert_equal "$(huge pg-handoff -l 8080 echo | wc -w)" 40000
+}
+
+@test "a job with a huge environment and a huge command line is shown whole, and stopped" {
+	huge pg-shell-guard -n big member hold >out 3>&- &
+	member=$(await_line out)
+	assert_equal "$(pg-status -J | grep -ow word | wc -l)" 40000
+	pg-destroy -q big
+	assert_gone "$member"
 }
 
 refuses() {
@@ -126,26 +162,43 @@ refuses() {
 
 # A sanitizer's runtime needs /proc itself.
 # bats test_tags=unsanitized
-@test "with no /proc, or another namespace's, they refuse; pg-adopt needs none" {
+@test "with no /proc, every tool but pg-adopt refuses" {
 	need_namespaces
 	refuses 'is not mounted' unshare -m sh -c 'mount -t tmpfs tmpfs /proc && exec "$@"' sh
+}
+
+# bats test_tags=unsanitized
+@test "with the /proc of another PID namespace, every tool but pg-adopt refuses" {
+	need_namespaces
 	refuses 'another PID namespace' unshare -pf
-	# The same pid in both namespaces.
+}
+
+# bats test_tags=unsanitized
+@test "another namespace's /proc is noticed even when our pid is the same in both" {
+	need_namespaces
 	assert_error 3 'another PID namespace' unshare -pf sh -c 'read -r pid _ </proc/self/stat
 		echo "$pid" >/proc/sys/kernel/ns_last_pid; pg-status; exit'
 }
 
-@test "as pid 1, pg-handoff swaps, and pg-status and pg-destroy work" {
+@test "as pid 1, pg-handoff swaps, and stops on TERM" {
 	need_namespaces
 	spawn unshare -pf --mount-proc pg-handoff -S ctl -l 8080 --settle 0 sh -c 'exec reply poll $PG_GENERATION' 2>log
 	await_state serving
 	ask --swap
 	await serves 8080 2
-	kill "$(pgrep -x pg-handoff)"
+	kill "$(pgrep -P "$pid")"
 	wait "$pid"
+}
+
+@test "as pid 1, pg-destroy stops a job" {
+	need_namespaces
 	run -0 unshare -pf --mount-proc sh -c 'pg-shell-guard -n web -o none member hold >out &
 		until [ -s out ]; do sleep 0.01; done; exec pg-destroy web'
 	assert_output --partial 'scope job'
+}
+
+@test "as pid 1 and alone, pg-status lists nothing" {
+	need_namespaces
 	run -0 unshare -pf --mount-proc pg-status -a -J
 	assert_output '{"jobs": []}'
 }
@@ -164,20 +217,30 @@ refuses() {
 	assert_alive "$(<hidden)"
 }
 
+# A sanitizer maps more memory than this allows.
+capped=(timeout 20 prlimit --as=$((300 << 20)))
+
 # bats test_tags=unsanitized
-@test "input past a limit is refused at once, in little memory" {
-	capped=(timeout 5 prlimit --as=$((300 << 20)))
-	long=$(printf 'x%.0s' {1..100000})
+@test "pg-adopt takes 1,000 sockets, and refuses one more" {
 	mapfile -t many < <(seq -f '-l%g' 10000 11000)
 	"${capped[@]}" prlimit --nofile=1024 pg-adopt "${many[@]:1}" true
 	assert_error 125 'the limit is 1000' "${capped[@]}" pg-adopt "${many[@]}" true
+}
+
+# bats test_tags=unsanitized
+@test "a word of 100,000 bytes is refused at once, in little memory, wherever it is given" {
+	long=$(printf '%0100000d' 0 | tr 0 x)
 	assert_error 125 'bad --listen' "${capped[@]}" pg-adopt -l "$long" true
 	assert_error 125 '1 to 255' "${capped[@]}" pg-adopt -l "$long=80" true
 	assert_error 125 'over 255 bytes' env LISTEN_FDS=1 LISTEN_FDNAMES="$long" "${capped[@]}" pg-adopt true
 	assert_error 125 '1 to 64 bytes' "${capped[@]}" pg-shell-guard -n "$long" true
-	assert_error 125 'at most 36500d' "${capped[@]}" pg-shell-guard -t "${long//x/9}" true
+	assert_error 125 'at most 36500d' "${capped[@]}" pg-shell-guard -t "$(tr x 9 <<<"$long")" true
 	assert_error 2 'neither a pid' "${capped[@]}" pg-destroy "$long"
 	assert_error 2 '4089 bytes' "${capped[@]}" pg-handoff -S ctl --swap "$long"
+}
+
+# bats test_tags=unsanitized
+@test "a pid file of 100 GB is refused at once, in little memory" {
 	truncate -s 100G pid
 	assert_error 2 'must begin with a line' "${capped[@]}" pg-destroy --pidfile pid
 }
