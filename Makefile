@@ -193,15 +193,22 @@ INSTALLED = share/man/man7/pg-tools.7:man/pg-tools.7 \
 	share/bash-completion/completions/$(tool):cmd/completions/pg-tools.bash \
 	share/fish/vendor_completions.d/$(tool).fish:cmd/completions/pg-tools.fish)
 ZSH_FUNCTIONS ?= site-functions
+# Under a shell's name, the guard runs that shell.  These must stay off PATH.
+SHELL_LINKS = $(DESTDIR)$(PREFIX)/libexec/pg-tools
+SHELLS = sh bash dash zsh
 
 install: all ## install under DESTDIR and PREFIX (/usr/local)
 	@set -e; for entry in $(INSTALLED); do \
 		case $$entry in bin/*) mode=755 ;; *) mode=644 ;; esac; \
 		install -vD -m $$mode "$${entry#*:}" "$(DESTDIR)$(PREFIX)/$${entry%%:*}"; \
 	done
+	@install -d "$(SHELL_LINKS)"
+	@set -e; for shell in $(SHELLS); do ln -vsfn ../../bin/pg-shell-guard "$(SHELL_LINKS)/$$shell"; done
 
 uninstall: ## remove what install put there
 	@set -e; for entry in $(INSTALLED); do rm -vf "$(DESTDIR)$(PREFIX)/$${entry%%:*}"; done
+	@set -e; for shell in $(SHELLS); do rm -vf "$(SHELL_LINKS)/$$shell"; done
+	@test ! -d "$(SHELL_LINKS)" || rmdir -v --ignore-fail-on-non-empty "$(SHELL_LINKS)"
 
 deb: all ## leave a Debian package in build/
 	rm -rf $(BUILD)/deb $(BUILD)/pg-tools_*.deb
