@@ -1,96 +1,66 @@
-/* The two lists that need no selector: all jobs, and all process groups. */
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/array.h"
-#include "status.h"
-
-/* Which job each member is in, sorted by pid and then innermost first. */
-struct homes {
-	struct home {
-		pid_t pid;
-		size_t size, job;
-	} * at;
-	size_t count;
-};
+#include "listing.h"
+#include "need.h"
+#include "proc/parallel.h"
 
 static int
-home_compare(const void *left, const void *right)
+keeper_seek(const void *keeper, const void *item)
 {
-	const struct home *a = left, *b = right;
+	const struct target *target = item;
 
-	return a->pid != b->pid ? a->pid - b->pid :
-				  (a->size > b->size) - (a->size < b->size);
-}
-
-static int
-pid_compare(const void *key, const void *home)
-{
-	return *(const pid_t *)key - ((const struct home *)home)->pid;
-}
-
-static int
-homes_make(struct homes *homes, const struct targets *jobs)
-{
-	for (size_t i = 0; i < jobs->count; i++)
-		ARRAY_FOREACH(member, &jobs->at[i].members)
-			if (jobs->at[i].kind == TARGET_JOB &&
-			    ARRAY_PUSH(homes,
-				((struct home){ member->proc.pid,
-				    jobs->at[i].members.count, i })) == -1)
-				return -1;
-	if (homes->count > 0)
-		qsort(homes->at, homes->count, sizeof(*homes->at),
-		    home_compare);
-	return 0;
-}
-
-static ssize_t
-homes_find(const struct homes *homes, pid_t pid)
-{
-	const size_t i = array_seek(&pid, homes->at, homes->count,
-	    sizeof(*homes->at), pid_compare);
-
-	return i < homes->count && homes->at[i].pid == pid ?
-	    (ssize_t)homes->at[i].job :
+	return target->kind == TARGET_JOB ?
+	    proc_compare(keeper, &target->job.keeper) :
 	    -1;
 }
 
-ssize_t *
-listing_parents(const struct targets *targets)
+const struct target *
+listing_parent(const struct targets *targets, const struct target *target)
 {
-	struct homes homes = { 0 };
-	ssize_t *parents = homes_make(&homes, targets) == 0 ?
-	    calloc(targets->count + 1, sizeof(*parents)) :
-	    NULL;
+	const struct target *parent = NULL;
+	struct proc keeper = { .pid = target->pid };
+	struct job job;
 
-	for (size_t i = 0; parents != NULL && i < targets->count; i++)
-		parents[i] = homes_find(&homes, targets->at[i].pid);
-	free(homes.at);
-	return parents;
+	while (parent == NULL && target_is_job(target) &&
+	    job_around(&keeper, &job))
+		parent = bsearch(&keeper, targets->at, targets->count,
+		    sizeof(*parent), keeper_seek);
+	return parent;
 }
 
 static bool
-is_users(const struct target *target, void *context)
+is_users(const struct target *target, void *user)
 {
-	const struct query *query = context;
-
-	return !query->user_given || query->user == ANY_USER ||
-	    summary_user(target) == query->user;
+	return target_is_job(target) ? target->job.user == *(uid_t *)user :
+				       target->members.count > 0;
 }
 
-int
-listing_jobs(struct targets *targets, const struct query *query)
+void
+listing_keep_user(struct targets *targets, uid_t user)
 {
-	struct jobs live = { 0 };
-	int result =
-	    jobs_list(&live) == -1 || targets_add_jobs(targets, &live) == -1 ?
-	    -1 :
-	    targets_add_abandoned(targets, &live);
+	ARRAY_FOREACH(target, targets) {
+		size_t kept = 0;
 
-	targets_keep(targets, is_users, (void *)query);
-	free(live.at);
-	return result;
+		if (target_is_job(target))
+			continue;
+		ARRAY_FOREACH(member, &target->members)
+			if (proc_user(member->proc.pid) == user)
+				target->members.at[kept++] = *member;
+		target->members.count = kept;
+	}
+	targets_keep(targets, is_users, &user);
+}
+
+static struct answer
+proc_ask(pid_t pid)
+{
+	struct proc proc;
+
+	return proc_read(pid, &proc) == 0 && !proc.kernel ?
+	    answer_copy(&proc, sizeof(proc)) :
+	    (struct answer){ 0 };
 }
 
 static int
@@ -102,77 +72,95 @@ group_compare(const void *left, const void *right)
 }
 
 static int
-groups_add(struct targets *groups)
+group_seek(const void *pgid, const void *group)
+{
+	return *(const pid_t *)pgid - ((const struct target *)group)->pid;
+}
+
+static int
+age_compare(const void *left, const void *right)
+{
+	const struct job *a = left, *b = right;
+
+	return proc_compare(&a->keeper, &b->keeper);
+}
+
+/* A group whose first process is in a job, or keeps one, bears its id and name.
+ */
+static void
+group_label(struct targets *groups, const struct proc *proc,
+    const struct job *job)
+{
+	struct target *group = bsearch(&proc->pgid, groups->at, groups->count,
+	    sizeof(*group), group_seek);
+
+	if (group != NULL && target_head(group)->pid == proc->pid)
+		group->job = *job;
+}
+
+/* An inner job is the younger, and so has the last word. */
+static void
+groups_label(struct targets *groups, struct jobs *jobs)
 {
 	struct table table = { 0 };
-	int result = table_load(&table);
 
-	if (table.count > 0)
-		qsort(table.at, table.count, sizeof(*table.at), group_compare);
-	for (size_t i = 0; result == 0 && i < table.count; i++) {
-		const struct proc *proc = &table.at[i];
+	if (jobs->count > 0)
+		qsort(jobs->at, jobs->count, sizeof(*jobs->at), age_compare);
+	ARRAY_FOREACH(job, jobs) {
+		struct tree members = { .reaper = job->keeper };
 
-		if (proc->kernel || proc->pid == getpid())
+		need(tree_grow(&members, &table) == 0);
+		group_label(groups, &job->keeper, job);
+		ARRAY_FOREACH(member, &members)
+			group_label(groups, &member->proc, job);
+		tree_free(&members);
+	}
+	table_free(&table);
+}
+
+static void
+groups_add(struct targets *groups)
+{
+	size_t count;
+	struct proc *all =
+	    parallel_survey(proc_ask, false, sizeof(*all), &count);
+	const pid_t self = getpid();
+	struct jobs jobs = { 0 };
+	struct job job;
+
+	need(all != NULL);
+	qsort(all, count, sizeof(*all), group_compare);
+	for (const struct proc *proc = all; proc < all + count; proc++) {
+		const struct target group = {
+			.kind = TARGET_GROUP, .pid = proc->pgid, .traced = true
+		};
+
+		if (proc->pid == self)
 			continue;
 		if (groups->count == 0 ||
 		    groups->at[groups->count - 1].pid != proc->pgid)
-			result = ARRAY_PUSH(groups,
-			    ((struct target){ .kind = TARGET_GROUP,
-				.pid = proc->pgid,
-				.traced = true }));
-		if (result == 0)
-			result =
-			    tree_add(&groups->at[groups->count - 1].members,
-				proc);
+			need(ARRAY_PUSH(groups, group) == 0);
+		need(tree_add(&groups->at[groups->count - 1].members, proc) ==
+		    0);
+		if (job_of_keeper(proc, &job))
+			need(ARRAY_PUSH(&jobs, job) == 0);
 	}
-	table_free(&table);
-	return result;
+	groups_label(groups, &jobs);
+	free(jobs.at);
+	free(all);
 }
 
-/* A group within a job, or its keeper's, bears the job's id and name. */
-static int
-groups_label(struct targets *groups)
-{
-	struct targets jobs = { 0 };
-	struct homes homes = { 0 };
-	struct jobs live = { 0 };
-	int result =
-	    jobs_list(&live) == -1 || targets_add_jobs(&jobs, &live) == -1 ?
-	    -1 :
-	    targets_trace(&jobs);
-
-	for (size_t i = 0; result == 0 && i < jobs.count; i++)
-		result = tree_add(&jobs.at[i].members, &jobs.at[i].job.keeper);
-	if (result == 0)
-		result = homes_make(&homes, &jobs);
-	ARRAY_FOREACH(group, groups) {
-		ssize_t home = result == 0 ?
-		    homes_find(&homes, group->members.at[0].proc.pid) :
-		    -1;
-
-		if (home != -1)
-			group->job = jobs.at[home].job;
-	}
-	targets_free(&jobs);
-	free(homes.at);
-	free(live.at);
-	return result;
-}
-
-int
-listing_groups(struct targets *groups, const struct query *query,
-    const struct targets *selected)
+void
+listing_groups(struct targets *groups, struct targets *selected)
 {
 	struct pidset wanted = { 0 };
-	int result = groups_add(groups);
 
-	for (size_t i = 0;
-	     result == 0 && selected != NULL && i < selected->count; i++)
-		result = tree_index(&selected->at[i].members, &wanted);
-	if (result == 0 && selected != NULL)
-		targets_keep(groups, target_has_member_in, &wanted);
-	else if (result == 0)
-		targets_keep(groups, is_users, (void *)query);
+	groups_add(groups);
+	if (selected == NULL)
+		return;
+	need(targets_trace(selected) == 0);
+	ARRAY_FOREACH(target, selected)
+		need(tree_index(&target->members, &wanted) == 0);
+	targets_keep(groups, target_has_member_in, &wanted);
 	pidset_free(&wanted);
-	return result == 0 ? groups_label(groups) : -1;
 }

@@ -1,4 +1,3 @@
-/* The table, drawn by libsmartcols. */
 #include <sys/param.h>
 
 #include <libsmartcols/libsmartcols.h>
@@ -8,51 +7,64 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "status.h"
+#include "base/text.h"
+#include "fit.h"
+#include "need.h"
+#include "table.h"
 
 /* Lines nest no deeper, or a chain would print the square of its length. */
-enum { DEPTH_MAX = 24 };
-
-/* The room that the command should have on a terminal. */
-enum { COMMAND_WIDTH = 24 };
+enum { DEPTH_MAX = 24, INDENT = 2 };
 
 struct node {
 	struct libscols_line *line, *parent;
-	int depth;
+	size_t depth;
 };
 
 struct drawing {
 	struct libscols_table *table;
-	const struct columns *columns;
-	size_t widths[COLUMNS];
-	bool used[COLUMNS];
+	const struct layout *layout;
+	struct extent extents[COLUMNS_MAX];
 };
 
-static int
-line_add(struct drawing *drawing, const struct row *row,
-    const struct node *above, struct node *node)
+/* Returns it escaped, in memory from malloc(3). */
+static char *
+cell_make(const struct column *column, const struct row *row)
 {
-	*node = (struct node){ 0 };
+	const char *raw =
+	    row->member != NULL && (column->flags & TARGETS_ONLY) ?
+	    "" :
+	    value_text(column->get(row));
+	const size_t size = 4 * strlen(raw) + 1;
+	char *text = malloc(size);
+
+	need(text != NULL);
+	return text_escape(text, size, raw);
+}
+
+static struct node
+line_add(struct drawing *drawing, const struct row *row,
+    const struct node *above)
+{
+	struct node node = { 0 };
+
 	if (above != NULL && above->line != NULL)
-		*node = above->depth < DEPTH_MAX ?
+		node = above->depth < DEPTH_MAX ?
 		    (struct node){ NULL, above->line, above->depth + 1 } :
 		    *above;
-	if ((node->line = scols_table_new_line(drawing->table, node->parent)) ==
-	    NULL)
-		return -1;
-	for (size_t i = 0; i < drawing->columns->count; i++) {
-		enum column column = drawing->columns->at[i];
-		char *text = cell_make(row, column);
+	need((node.line = scols_table_new_line(drawing->table, node.parent)) !=
+	    NULL);
+	for (size_t i = 0; i < drawing->layout->count; i++) {
+		const struct column *column = drawing->layout->at[i];
+		struct extent *extent = &drawing->extents[i];
+		char *text = cell_make(column, row);
+		const size_t indent =
+		    column->flags & TREE ? INDENT * node.depth : 0;
 
-		if (text == NULL ||
-		    scols_line_refer_data(node->line, i, text) != 0)
-			return -1;
-		drawing->widths[column] =
-		    MAX(drawing->widths[column], strlen(text));
-		drawing->used[column] |=
-		    text[0] != '\0' && strcmp(text, "-") != 0;
+		extent->width = MAX(extent->width, indent + strlen(text));
+		extent->used |= text[0] != '\0' && strcmp(text, "-") != 0;
+		need(scols_line_refer_data(node.line, i, text) == 0);
 	}
-	return 0;
+	return node;
 }
 
 struct placed {
@@ -77,117 +89,107 @@ node_find(const struct placed *placed, size_t count, pid_t pid)
 	return found != NULL ? &found->node : NULL;
 }
 
-static int
+static void
 members_add(struct drawing *drawing, struct row row, const struct node *top)
 {
 	const struct tree *members = &row.target->members;
 	struct placed *placed = calloc(members->count + 1, sizeof(*placed));
-	int result = 0;
 
-	if (placed == NULL)
-		return -1;
+	need(placed != NULL);
 	for (size_t i = 0; i < members->count; i++)
 		placed[i].pid = members->at[i].proc.pid;
 	qsort(placed, members->count, sizeof(*placed), placed_compare);
-	for (size_t i = 0; result == 0 && i < members->count; i++) {
-		const struct proc *proc = &members->at[i].proc;
+	ARRAY_FOREACH(member, members) {
 		const struct node *above =
-		    node_find(placed, members->count, proc->ppid);
+		    node_find(placed, members->count, member->proc.ppid);
+		struct node *node =
+		    node_find(placed, members->count, member->proc.pid);
 
-		row.member = &members->at[i];
-		result = line_add(drawing, &row,
-		    above != NULL && above->line != NULL ? above : top,
-		    node_find(placed, members->count, proc->pid));
+		row.member = member;
+		need(node != NULL);
+		*node = line_add(drawing, &row,
+		    above != NULL && above->line != NULL ? above : top);
 	}
 	free(placed);
-	return result;
 }
 
-static int
-targets_add(struct drawing *drawing, const struct targets *targets,
-    const struct details *details, bool with_members)
+static void
+rows_add(struct drawing *drawing, const struct row *rows, size_t count,
+    bool with_members)
 {
-	struct node *nodes = calloc(targets->count + 1, sizeof(*nodes));
-	ssize_t *parents = listing_parents(targets);
-	int result = nodes != NULL && parents != NULL ? 0 : -1;
+	struct node *nodes = calloc(count, sizeof(*nodes));
 
-	for (size_t i = 0; result == 0 && i < targets->count; i++) {
-		const struct row row = { &targets->at[i], NULL, details,
-			summary_make(&targets->at[i]) };
-
-		result = line_add(drawing, &row,
-		    parents[i] != -1 ? &nodes[parents[i]] : NULL, &nodes[i]);
-		if (result == 0 && with_members)
-			result = members_add(drawing, row, &nodes[i]);
+	need(nodes != NULL);
+	for (size_t i = 0; i < count; i++) {
+		nodes[i] = line_add(drawing, &rows[i],
+		    rows[i].parent != NULL ?
+			&nodes[rows[i].parent - rows[0].target] :
+			NULL);
+		if (with_members)
+			members_add(drawing, rows[i], &nodes[i]);
 	}
 	free(nodes);
-	free(parents);
-	return result;
 }
 
-static size_t
-column_hide(const struct drawing *drawing, enum column column)
-{
-	struct libscols_column *drawn =
-	    scols_table_get_column(drawing->table, column);
-
-	if (scols_column_is_hidden(drawn))
-		return 0;
-	scols_column_set_flags(drawn, SCOLS_FL_HIDDEN);
-	return drawing->widths[column] + 1;
-}
-
-/* A terminal loses the empty columns, and then the least needed. */
 static void
-columns_fit(const struct drawing *drawing)
+column_add(struct drawing *drawing, size_t index)
 {
-	static const enum column spare[] = { COLUMN_OWNER, COLUMN_AGE,
-		COLUMN_MEM, COLUMN_ID };
-	size_t width = MIN(drawing->widths[COLUMN_COMMAND], COMMAND_WIDTH);
+	const struct column *column = drawing->layout->at[index];
+	const int flags = (column->flags & RIGHT ? SCOLS_FL_RIGHT : 0) |
+	    (column->flags & TREE ? SCOLS_FL_TREE | SCOLS_FL_TRUNC : 0);
 
-	for (enum column column = 0; column < COLUMN_COMMAND; column++) {
-		width += drawing->widths[column] + 1;
-		if (!drawing->used[column])
-			width -= column_hide(drawing, column);
-	}
-	for (size_t i = 0; i < LENGTH(spare) &&
-	     width > scols_table_get_termwidth(drawing->table);
-	     i++)
-		width -= column_hide(drawing, spare[i]);
+	drawing->extents[index].width = strlen(column->heading);
+	need(scols_table_new_column(drawing->table, column->heading, 0,
+		 flags) != NULL);
 }
 
-int
-table_print(const struct targets *targets, const struct details *details,
-    const struct options *opt)
+/* Makes a column what fit_columns() has decided. */
+static void
+column_shrink(const struct drawing *drawing, size_t index)
 {
+	struct libscols_iter *lines = scols_new_iter(SCOLS_ITER_FORWARD);
+	struct libscols_line *line;
+
+	need(lines != NULL);
+	if (drawing->extents[index].dropped)
+		scols_column_set_flags(scols_table_get_column(drawing->table,
+					   index),
+		    SCOLS_FL_HIDDEN);
+	while (scols_table_next_line(drawing->table, lines, &line) == 0)
+		fit_text((char *)scols_cell_get_data(scols_line_get_cell(line,
+			     index)),
+		    drawing->extents[index].width);
+	scols_free_iter(lines);
+}
+
+void
+table_print(const struct row *rows, size_t count, const struct options *opt)
+{
+	const bool terminal = isatty(STDOUT_FILENO);
+
+	if (count == 0 && terminal && query_is_empty(&opt->query) && !opt->all)
+		puts("No jobs.  pg-status -a lists every process group.");
+	if (count == 0)
+		return;
 	setlocale(LC_CTYPE, "");
 
 	struct drawing drawing = { .table = scols_new_table(),
-		.columns = &opt->columns };
-	const bool terminal = isatty(STDOUT_FILENO);
-	int result = drawing.table != NULL ? 0 : -1;
+		.layout = &opt->layout };
 
-	for (size_t i = 0; result == 0 && i < opt->columns.count; i++) {
-		const struct column_info *info =
-		    &column_infos[opt->columns.at[i]];
-
-		drawing.widths[opt->columns.at[i]] = strlen(info->name);
-		if (scols_table_new_column(drawing.table, info->name, 0,
-			info->flags) == NULL)
-			result = -1;
-	}
-	if (result == 0)
-		result = targets_add(&drawing, targets, details,
-		    !query_is_empty(&opt->query));
-	if (result == 0 && targets->count > 0) {
-		scols_table_enable_noheadings(drawing.table, opt->no_headings);
-		scols_table_enable_ascii(drawing.table, !terminal);
-		scols_table_enable_nowrap(drawing.table, terminal);
-		if (terminal && !opt->columns.chosen)
-			columns_fit(&drawing);
-		result = scols_print_table(drawing.table) == 0 ? 0 : -1;
-	} else if (result == 0 && terminal && query_is_empty(&opt->query))
-		puts("No jobs.  pg-status -a lists every process group.");
+	need(drawing.table != NULL);
+	for (size_t i = 0; i < opt->layout.count; i++)
+		column_add(&drawing, i);
+	rows_add(&drawing, rows, count, opt->with_members);
+	scols_table_enable_noencoding(drawing.table, true);
+	scols_table_enable_noheadings(drawing.table, opt->no_headings);
+	scols_table_enable_ascii(drawing.table, !terminal);
+	scols_table_enable_nowrap(drawing.table, terminal);
+	if (terminal)
+		fit_columns(&opt->layout, drawing.extents,
+		    scols_table_get_termwidth(drawing.table),
+		    !opt->layout_given);
+	for (size_t i = 0; terminal && i < opt->layout.count; i++)
+		column_shrink(&drawing, i);
+	need(scols_print_table(drawing.table) == 0);
 	scols_unref_table(drawing.table);
-	return result;
 }

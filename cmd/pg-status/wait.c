@@ -1,27 +1,50 @@
-/* --wait.  The kernel tells nobody of a new listener, so this has to look. */
 #include <sys/param.h>
 
-#include "base/array.h"
 #include "base/text.h"
-#include "status.h"
+#include "wait.h"
 
 #define PAUSE_MAX ((msec_t)20)
 
-/* A pid that was named stays the same process, or it has ended. */
-static bool
-pids_last(struct tree *named, const struct query *query, bool first)
+/*
+ * Returns an operand that found something the last time, and has ended.  A name
+ * may pass to another job, but a pid has to stay the same process.
+ */
+static const char *
+operand_ended(const struct query *query, const struct tree *before,
+    const struct tree *now)
 {
-	size_t before = named->count;
-	struct proc proc;
+	for (size_t i = 0; i < MIN(before->count, now->count); i++) {
+		const char *operand = query->operands[i];
+		struct proc *was = &before->at[i].proc;
 
-	for (char **operand = query->operands; first && *operand != NULL;
-	     operand++)
-		if (operand_pid(*operand) != 0 &&
-		    proc_read(operand_pid(*operand), &proc) == 0)
-			tree_add(named, &proc);
-	if (!first)
-		tree_prune(named);
-	return named->count >= before;
+		if (was->pid != 0 &&
+		    (operand_pid(operand) != 0 ? proc_refresh(was) == -1 :
+						 now->at[i].proc.pid == 0))
+			return operand;
+	}
+	return NULL;
+}
+
+/* A pid or an id that is not there will never be. */
+static bool
+is_hopeless(const struct query *query, const struct selection *selection)
+{
+	for (size_t i = 0; i < selection->found.count; i++)
+		if (selection->found.at[i].proc.pid == 0 &&
+		    (operand_pid(query->operands[i]) != 0 ||
+			record_id_valid(query->operands[i])))
+			return true;
+	return selection->status == EXIT_MISUSE;
+}
+
+/* Looks often at first, but for a third of the time at most. */
+static msec_t
+look_next(msec_t began, msec_t looked)
+{
+	const msec_t now = clock_now(),
+		     pause = MIN(1 + (now - began) / 16, PAUSE_MAX);
+
+	return now + MAX(pause, 2 * (now - looked));
 }
 
 void
@@ -29,42 +52,35 @@ wait_select(struct selection *selection, const struct query *query,
     msec_t duration)
 {
 	const msec_t deadline = clock_after(duration), began = clock_now();
-	struct tree named = { 0 };
-	size_t found = 0;
+	struct selection before = { 0 };
+	struct query look = *query;
+	const char *ended;
 
-	for (bool first = true;; first = false) {
-		msec_t looked = clock_now();
+	for (;;) {
+		const msec_t looked = clock_now();
 
-		search_run(selection, query);
-		if (duration == 0)
+		look.hasty = !clock_passed(deadline);
+		search_run(selection, &look);
+		ended = operand_ended(query, &before.found, &selection->found);
+		selection_free(&before);
+		if (ended != NULL || selection->status == 0 ||
+		    is_hopeless(query, selection))
 			break;
-		if (!pids_last(&named, query, first) ||
-		    selection->found < found) {
-			targets_free(&selection->targets);
-			*selection = (struct selection){
-				.status = EXIT_NO_MATCH,
-				.why =
-				    "the job or process has ended before the selectors matched"
-			};
-			break;
-		}
-		if (selection->status == 0 ||
-		    selection->status == EXIT_MISUSE || selection->hopeless)
-			break;
-		if (clock_passed(deadline)) {
+		if (!look.hasty) {
 			text_append(selection->why, sizeof(selection->why),
 			    "; gave up waiting");
 			break;
 		}
-		found = selection->found;
-		targets_free(&selection->targets);
-
-		/* Often at first, but for a third of the time at most. */
-		msec_t now = clock_now(),
-		       pause = MIN(1 + (now - began) / 16, PAUSE_MAX);
-
-		clock_sleep(MIN(deadline,
-		    now + MAX(pause, 2 * (now - looked))));
+		before = *selection;
+		clock_sleep(MIN(deadline, look_next(began, looked)));
 	}
-	tree_free(&named);
+	if (ended == NULL)
+		return;
+	selection_free(selection);
+	*selection = (struct selection){ 0 };
+	selection_fail(selection, EXIT_NO_MATCH,
+	    operand_pid(ended) != 0 ?
+		"process %s has ended before the selectors matched" :
+		"the job '%s' has ended before the selectors matched",
+	    ended);
 }

@@ -9,12 +9,7 @@
 struct label {
 	char id[JOB_ID_LENGTH + 1];
 	char name[JOB_NAME_MAX + 1];
-	pid_t pid; /* that has it in its environment */
-};
-
-struct labels {
-	struct label *at;
-	size_t count;
+	pid_t pid; /* that has it in its environment; 0 for a live job */
 };
 
 static const char *
@@ -50,14 +45,6 @@ label_ask(pid_t pid)
 }
 
 static int
-label_collect(const void *label, void *context)
-{
-	struct labels *labels = context;
-
-	return ARRAY_PUSH(labels, *(const struct label *)label);
-}
-
-static int
 label_compare(const void *left, const void *right)
 {
 	const struct label *a = left, *b = right;
@@ -66,26 +53,27 @@ label_compare(const void *left, const void *right)
 	return order != 0 ? order : a->pid - b->pid;
 }
 
-/* A live job's label has pid 0, and so sorts first among those of its id. */
-static int
-labels_read(struct labels *labels, const struct jobs *live)
+/* Returns them by id, with a live job's own label first; or NULL. */
+static struct label *
+labels_read(const struct jobs *live, size_t *count)
 {
-	struct pids pids = { 0 };
-	int result = table_list(&pids) == -1 ?
-	    -1 :
-	    parallel_each(&pids, label_ask, true, label_collect, labels);
+	struct label *carried =
+	    parallel_survey(label_ask, true, sizeof(*carried), count);
+	struct label *labels = carried == NULL ?
+	    NULL :
+	    reallocarray(carried, *count + live->count + 1, sizeof(*labels));
 
-	for (size_t i = 0; result == 0 && i < live->count; i++) {
-		struct label label = { 0 };
-
-		strlcpy(label.id, live->at[i].record.id, sizeof(label.id));
-		result = ARRAY_PUSH(labels, label);
+	if (labels == NULL) {
+		free(carried);
+		return NULL;
 	}
-	if (labels->count > 0)
-		qsort(labels->at, labels->count, sizeof(*labels->at),
-		    label_compare);
-	free(pids.at);
-	return result;
+	ARRAY_FOREACH(job, live) {
+		labels[*count] = (struct label){ 0 };
+		strlcpy(labels[(*count)++].id, job->record.id,
+		    sizeof(labels->id));
+	}
+	qsort(labels, *count, sizeof(*labels), label_compare);
+	return labels;
 }
 
 /*
@@ -95,18 +83,13 @@ labels_read(struct labels *labels, const struct jobs *live)
 static bool
 may_have_guard(struct proc proc, const char *id)
 {
-	if (proc.pid == 1)
-		return true;
-	while (proc.ppid != 1) {
-		if (proc.ppid == 0 || proc_read(proc.ppid, &proc) == -1)
-			return true;
+	const bool is_init = proc.pid == 1;
+	struct job job;
 
-		const char *keeps = keeper_id(&proc);
-
-		if (keeps != NULL && strcmp(keeps, id) == 0)
+	while (job_around(&proc, &job))
+		if (strcmp(job.record.id, id) == 0)
 			return true;
-	}
-	return false;
+	return is_init || proc.pid != 1;
 }
 
 /* The labels of one id make a job, unless it has a guard after all. */
@@ -144,17 +127,18 @@ job_gather(const struct label *label, const struct label *end,
 int
 abandoned_each(const struct jobs *live, abandoned_visit *visit, void *context)
 {
-	struct labels labels = { 0 };
-	int result = labels_read(&labels, live);
+	size_t count;
+	struct label *labels = labels_read(live, &count);
+	int result = labels != NULL ? 0 : -1;
 
-	for (size_t first = 0, end = 0; result == 0 && first < labels.count;
+	for (size_t first = 0, end = 0; result == 0 && first < count;
 	     first = end) {
-		while (end < labels.count &&
-		    strcmp(labels.at[end].id, labels.at[first].id) == 0)
+		while (end < count &&
+		    strcmp(labels[end].id, labels[first].id) == 0)
 			end++;
-		result = job_gather(&labels.at[first], &labels.at[end], visit,
-		    context);
+		result =
+		    job_gather(&labels[first], &labels[end], visit, context);
 	}
-	free(labels.at);
+	free(labels);
 	return result;
 }

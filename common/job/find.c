@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/fd.h"
 #include "job/find.h"
 #include "proc/parallel.h"
 
-/* The front is the keeper's parent, until it dies and another process adopts
- * it. */
+enum { CLIMB_TRIES = 5 };
+
+/* The keeper's parent is the front, or whoever adopted it when that died. */
 static bool
 is_front(const struct job *job, const struct proc *parent)
 {
@@ -44,14 +44,17 @@ job_of_keeper(const struct proc *keeper, struct job *job)
 	return true;
 }
 
+/* A keeper leads a group, and to ask that is far cheaper than a name. */
 static struct answer
 job_ask(pid_t pid)
 {
+	const pid_t group = getpgid(pid);
 	char name[PROC_NAME_SIZE];
 	struct proc keeper;
 	struct job job;
 
-	if ((proc_name(pid, name) == 0 &&
+	if ((group != pid && group != -1) ||
+	    (proc_name(pid, name) == 0 &&
 		strncmp(name, KEEPER_PREFIX, strlen(KEEPER_PREFIX)) != 0) ||
 	    proc_read(pid, &keeper) == -1)
 		return (struct answer){ 0 };
@@ -63,14 +66,6 @@ job_ask(pid_t pid)
 }
 
 static int
-job_collect(const void *job, void *context)
-{
-	struct jobs *jobs = context;
-
-	return ARRAY_PUSH(jobs, *(const struct job *)job);
-}
-
-static int
 age_compare(const void *left, const void *right)
 {
 	const struct job *a = left, *b = right;
@@ -78,39 +73,42 @@ age_compare(const void *left, const void *right)
 	return proc_compare(&a->keeper, &b->keeper);
 }
 
-/* A keeper leads a group, and to ask that is far cheaper than a name. */
 int
 jobs_list(struct jobs *jobs)
 {
-	struct pids pids = { 0 };
-	int result = table_list(&pids);
-	size_t leaders = 0;
+	jobs->at =
+	    parallel_survey(job_ask, false, sizeof(*jobs->at), &jobs->count);
+	if (jobs->at == NULL)
+		return -1;
+	qsort(jobs->at, jobs->count, sizeof(*jobs->at), age_compare);
+	return 0;
+}
 
-	ARRAY_FOREACH(pid, &pids) {
-		pid_t group = getpgid(*pid);
+/* When a parent ends under us, its child has a new one, so start again. */
+bool
+job_around(struct proc *proc, struct job *job)
+{
+	const pid_t start = proc->pid;
 
-		if (group == *pid || group == -1)
-			pids.at[leaders++] = *pid;
-	}
-	pids.count = leaders;
-
-	if (result == 0)
-		result =
-		    parallel_each(&pids, job_ask, false, job_collect, jobs);
-	if (jobs->count > 0)
-		qsort(jobs->at, jobs->count, sizeof(*jobs->at), age_compare);
-	free(pids.at);
-	return result;
+	for (int try = 0; try < CLIMB_TRIES && proc_read(start, proc) == 0;
+	     try++)
+		do {
+			if (proc->pid != start && job_of_keeper(proc, job))
+				return true;
+			if (proc->ppid == 0)
+				return false;
+		} while (proc_read(proc->ppid, proc) == 0);
+	return false;
 }
 
 bool
-job_of_guard(const struct proc *proc, struct job *job)
+job_of_guard_in(struct table *table, const struct proc *proc, struct job *job)
 {
 	struct pids children = { 0 };
 	bool found = job_of_keeper(proc, job);
 
 	if (!found)
-		table_children_now(proc, &children);
+		table_children(table, proc, &children);
 	for (size_t i = 0; !found && i < children.count; i++) {
 		struct proc child;
 
@@ -119,6 +117,16 @@ job_of_guard(const struct proc *proc, struct job *job)
 		    job_of_keeper(&child, job) && job->front.pid == proc->pid;
 	}
 	free(children.at);
+	return found;
+}
+
+bool
+job_of_guard(const struct proc *proc, struct job *job)
+{
+	struct table table = { 0 };
+	const bool found = job_of_guard_in(&table, proc, job);
+
+	table_free(&table);
 	return found;
 }
 

@@ -17,12 +17,20 @@ struct jobs {
 	size_t count;
 };
 
-/* Appends every job that has a keeper, oldest first.  Returns 0, or -1. */
+/* Lists every job that has a keeper, oldest first.  Returns 0, or -1. */
 int jobs_list(struct jobs *);
 
 /* If this is a keeper, or either guard process, these fill in its job. */
 bool job_of_keeper(const struct proc *, struct job *);
 bool job_of_guard(const struct proc *, struct job *);
+bool job_of_guard_in(struct table *, const struct proc *, struct job *);
+
+/*
+ * Finds the innermost job that the process with this pid is a member of.  It
+ * leaves in proc that job's keeper or, with false, the last ancestor it
+ * reached.
+ */
+bool job_around(struct proc *, struct job *);
 
 /* Returns the job's name, or NULL if it has none or we may not know it. */
 const char *job_name(const struct job *);

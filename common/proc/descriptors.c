@@ -93,20 +93,41 @@ descriptor_is_memfd(const struct descriptor *each, const char *name)
 	return strcmp(each->link, link) == 0;
 }
 
+static char *
+info_read(const struct descriptor *each)
+{
+	char file[32];
+	size_t length;
+
+	snprintf(file, sizeof(file), "fdinfo/%d", each->fd);
+	return procfs_slurp(each->tid, file, &length);
+}
+
+bool
+descriptor_locks(const struct descriptor *each, const struct stat *file)
+{
+	char *info = each->link[0] == '/' ? info_read(each) : NULL;
+	struct stat st;
+	const bool locks = info != NULL && strstr(info, "\nlock:") != NULL &&
+	    descriptor_stat(each->tid, each->fd, &st) == 0 &&
+	    st.st_ino == file->st_ino && st.st_dev == file->st_dev;
+
+	free(info);
+	return locks;
+}
+
 /* Its lines are "tfd: 3 events: 19 data: 3  pos:0 ino:61af sdev:8". */
 void
 descriptor_each_polled(const struct descriptor *each,
     void (*visit)(ino_t, void *), void *context)
 {
-	char file[32], *text, *next;
+	char *text, *next;
 	unsigned long long inode;
 	unsigned events;
-	size_t length;
 
 	if (strcmp(each->link, "anon_inode:[eventpoll]") != 0)
 		return;
-	snprintf(file, sizeof(file), "fdinfo/%d", each->fd);
-	next = text = procfs_slurp(each->tid, file, &length);
+	next = text = info_read(each);
 	for (char *line; (line = strsep(&next, "\n")) != NULL;)
 		if (sscanf(line,
 			"tfd: %*d events: %x data: %*x pos:%*d ino:%llx",

@@ -30,6 +30,9 @@ ino_t descriptor_socket(const struct descriptor *);
 
 bool descriptor_is_memfd(const struct descriptor *, const char *name);
 
+/* Does it hold a lock of any kind on this file? */
+bool descriptor_locks(const struct descriptor *, const struct stat *file);
+
 /* If it is an epoll set, visits each inode that it watches for input. */
 void descriptor_each_polled(const struct descriptor *,
     void (*visit)(ino_t, void *), void *);

@@ -1,6 +1,7 @@
 #include <sys/socket.h>
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "proc/parallel.h"
 #include "proc/procfs.h"
 #include "proc/sockdiag.h"
+#include "proc/table.h"
 
 static const struct socket_table tables[] = {
 	{ "net/tcp", PROTOCOL_TCP, AF_INET },
@@ -25,25 +27,35 @@ struct inodes {
 	size_t count;
 };
 
+/* A network namespace, by its inode, and a process in it. */
+struct resident {
+	ino_t namespace;
+	pid_t pid;
+};
+
 /* Netlink is many times faster, but answers only for our own namespace. */
 static int
-namespace_load(struct listeners *listeners, pid_t pid, int port)
+namespace_load(struct listeners *listeners, struct resident from, int port)
 {
 	size_t kept = listeners->count;
 
 	for (size_t i = 0; i < LENGTH(tables); i++) {
 		if (port != 0 && tables[i].protocol == PROTOCOL_UNIX)
 			continue;
-		if (pid != getpid() ||
+		if (from.namespace != 0 ||
 		    sockdiag_read(&tables[i], listeners) == -1) {
 			listeners->count = kept;
-			if (netfiles_read(&tables[i], pid, listeners) == -1 &&
+			if (netfiles_read(&tables[i], from.pid, listeners) ==
+				-1 &&
 			    errno != ENOENT)
 				return -1;
 		}
 		for (size_t j = kept; j < listeners->count; j++)
-			if (port == 0 || listeners->at[j].port == port)
-				listeners->at[kept++] = listeners->at[j];
+			if (port == 0 || listeners->at[j].port == port) {
+				listeners->at[kept] = listeners->at[j];
+				listeners->at[kept++].namespace =
+				    from.namespace;
+			}
 		listeners->count = kept;
 	}
 	return 0;
@@ -52,7 +64,8 @@ namespace_load(struct listeners *listeners, pid_t pid, int port)
 int
 listeners_load(struct listeners *listeners, int port)
 {
-	return namespace_load(listeners, getpid(), port);
+	return namespace_load(listeners, (struct resident){ 0, getpid() },
+	    port);
 }
 
 static int
@@ -77,102 +90,125 @@ sockets_ask(pid_t pid)
 		error };
 }
 
+/* Compares inodes, and so listeners or residents, which begin with one. */
 static int
 inode_compare(const void *left, const void *right)
 {
-	const struct listener *a = left, *b = right;
+	const ino_t *a = left, *b = right;
 
-	return (a->inode > b->inode) - (a->inode < b->inode);
+	return (*a > *b) - (*a < *b);
 }
 
 static int
-answers_match(struct listeners *known, const struct pids *pids,
-    const struct answer *answers, struct listeners *held, struct pidset *unread)
+holders_match(struct holdings *holdings, const struct pids *pids,
+    const struct answer *answers)
 {
+	struct listeners *known = &holdings->known;
+
 	if (known->count > 0)
 		qsort(known->at, known->count, sizeof(*known->at),
 		    inode_compare);
 	for (size_t i = 0; i < pids->count; i++) {
-		const ino_t *inodes = answers[i].data;
+		const struct inodes sockets = { answers[i].data,
+			known->count > 0 ? answers[i].size / sizeof(ino_t) :
+					   0 };
 
 		if (answers[i].error != 0 &&
-		    pidset_add(unread, pids->at[i]) == -1)
+		    pidset_add(&holdings->unread, pids->at[i]) == -1)
 			return -1;
-		for (size_t j = 0;
-		     known->count > 0 && j < answers[i].size / sizeof(*inodes);
-		     j++) {
-			struct listener key, *found;
+		ARRAY_FOREACH(inode, &sockets) {
+			struct listener *found = bsearch(inode, known->at,
+			    known->count, sizeof(*found), inode_compare);
 
-			key.inode = inodes[j];
-			found = bsearch(&key, known->at, known->count,
-			    sizeof(key), inode_compare);
 			if (found == NULL || found->pid == pids->at[i])
 				continue;
 			found->pid = pids->at[i];
-			if (ARRAY_PUSH(held, *found) == -1)
+			if (ARRAY_PUSH(&holdings->held, *found) == -1)
 				return -1;
 		}
 	}
 	return 0;
 }
 
-int
-listeners_held(struct listeners *known, const struct pids *pids,
-    struct listeners *held, struct pidset *unread)
-{
-	struct answer *answers = parallel_ask(pids, sockets_ask, false);
-	int result = answers == NULL ?
-	    -1 :
-	    answers_match(known, pids, answers, held, unread);
-
-	parallel_free(answers, pids->count);
-	return result;
-}
-
+/* One that has ended, or that we may not read, is in namespace 0. */
 static int
-namespace_visit(struct inodes *visited, pid_t pid, int port,
-    struct listeners *known)
+resident_read(pid_t pid, struct resident *resident)
 {
 	struct stat st;
 
+	*resident = (struct resident){ 0 };
 	if (procfs_stat(pid, "ns/net", &st) == -1 &&
 	    ((pid = procfs_other_thread(pid)) == -1 ||
 		procfs_stat(pid, "ns/net", &st) == -1))
 		return procfs_is_fault(errno) ? -1 : 0;
-	ARRAY_FOREACH(inode, visited)
-		if (*inode == st.st_ino)
-			return 0;
-	if (ARRAY_PUSH(visited, st.st_ino) == -1)
-		return -1;
-	return visited->count == 1 ? 0 : namespace_load(known, pid, port);
+	*resident = (struct resident){ st.st_ino, pid };
+	return 0;
 }
 
-/* No table is read until some process turns out to hold a socket. */
-int
-listeners_find(const struct pids *pids, int port, struct listeners *held,
-    struct pidset *unread)
+/* Loads, once each, the other namespaces in which one of them has a socket. */
+static int
+abroad_load(struct listeners *known, const struct pids *pids,
+    const struct answer *answers, int port)
 {
-	struct answer *answers = parallel_ask(pids, sockets_ask, false);
-	struct listeners known = { 0 };
-	struct inodes visited = { 0 };
-	int result = answers == NULL ? -1 : 0;
-	bool loaded = false;
+	struct resident self, *all = calloc(pids->count + 1, sizeof(*all));
+	int result = all != NULL ? resident_read(getpid(), &self) : -1;
+	size_t count = 1;
 
-	for (size_t i = 0; result == 0 && i < pids->count; i++) {
-		if (answers[i].size == 0)
-			continue;
-		if ((!loaded &&
-			(listeners_load(&known, port) == -1 ||
-			    namespace_visit(&visited, getpid(), port, &known) ==
-				-1)) ||
-		    namespace_visit(&visited, pids->at[i], port, &known) == -1)
-			result = -1;
-		loaded = true;
-	}
+	for (size_t i = 0; result == 0 && i < pids->count; i++)
+		if (answers[i].size > 0)
+			result = resident_read(pids->at[i], &all[count++]);
 	if (result == 0)
-		result = answers_match(&known, pids, answers, held, unread);
-	parallel_free(answers, pids->count);
-	free(known.at);
-	free(visited.at);
+		qsort(all, count, sizeof(*all), inode_compare);
+	for (size_t i = 1; result == 0 && i < count; i++)
+		if (all[i].namespace != all[i - 1].namespace &&
+		    all[i].namespace != self.namespace)
+			result = namespace_load(known, all[i], port);
+	free(all);
 	return result;
+}
+
+int
+holdings_read(struct holdings *holdings, const struct pids *pids, int port,
+    bool abroad)
+{
+	struct pids all = { 0 };
+	struct answer *answers = NULL;
+	int result = listeners_load(&holdings->known, port);
+
+	if (result == -1 || (!abroad && holdings->known.count == 0))
+		return result;
+	if (pids == NULL) {
+		result = table_list(&all);
+		pids = &all;
+	}
+	if (result == -1 ||
+	    (answers = parallel_ask(pids, sockets_ask, false)) == NULL ||
+	    (abroad &&
+		abroad_load(&holdings->known, pids, answers, port) == -1) ||
+	    holders_match(holdings, pids, answers) == -1)
+		result = -1;
+	parallel_free(answers, pids->count);
+	free(all.at);
+	return result;
+}
+
+void
+holdings_free(struct holdings *holdings)
+{
+	free(holdings->known.at);
+	free(holdings->held.at);
+	pidset_free(&holdings->unread);
+	*holdings = (struct holdings){ 0 };
+}
+
+bool
+listener_leads_to(const struct listener *listener, const struct stat *file)
+{
+	char path[sizeof(listener->address) + sizeof("root/")];
+	struct stat st;
+
+	snprintf(path, sizeof(path), "%s/%s",
+	    listener->address[0] == '/' ? "root" : "cwd", listener->address);
+	return procfs_stat(listener->pid ?: getpid(), path, &st) == 0 &&
+	    st.st_ino == file->st_ino && st.st_dev == file->st_dev;
 }

@@ -1,18 +1,21 @@
 /* Who listens on what, learnt without touching any socket. */
 #pragma once
 
-#include <stdbool.h>
+#include <sys/stat.h>
 
 #include "base/pids.h"
 
 enum protocol { PROTOCOL_TCP, PROTOCOL_UDP, PROTOCOL_UNIX };
 
-/* A UDP socket listens if it is bound and not connected. */
+/* A datagram socket listens if it is bound and not connected. */
 struct listener {
 	ino_t inode;
 	enum protocol protocol;
 	int port;
-	pid_t pid;	   /* one that holds it, or 0 */
+	pid_t pid;	 /* one that holds it, or 0 */
+	ino_t namespace; /* its network namespace, or 0 if that is ours */
+	dev_t device;	 /* with file, the inode of its path; 0 if unknown */
+	uint32_t file;
 	char address[112]; /* an IP address, a path or @name */
 };
 
@@ -28,18 +31,23 @@ struct socket_table {
 	int family;
 };
 
-/* Each of these returns 0, or -1. */
+/* Which listeners some processes hold.  Zeroed, it is ready to be read. */
+struct holdings {
+	struct listeners known; /* each once, held by them or not */
+	struct listeners held;	/* once for each holder, in their order */
+	struct pidset unread;	/* whose descriptors we may not see */
+};
 
-/* Appends those of our own namespace: on one port, or with 0, all. */
+/* Appends those of our namespace: on one port, or with 0, all.  0, or -1. */
 int listeners_load(struct listeners *, int port);
 
 /*
- * Appends to held each listener of known that these processes hold, once for
- * each, in their order.  Those that cannot be read go to unread.
+ * Reads what these processes hold, or with NULL all, on one port or on any; and
+ * with abroad, also in their own network namespaces.  Returns 0, or -1.
  */
-int listeners_held(struct listeners *known, const struct pids *,
-    struct listeners *held, struct pidset *unread);
+int holdings_read(struct holdings *, const struct pids *, int port,
+    bool abroad);
+void holdings_free(struct holdings *);
 
-/* The same for every listener, in whichever namespace its holder is. */
-int listeners_find(const struct pids *, int port, struct listeners *held,
-    struct pidset *unread);
+/* Does the path that it was bound by lead its holder to this file now? */
+bool listener_leads_to(const struct listener *, const struct stat *file);

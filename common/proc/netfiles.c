@@ -40,11 +40,11 @@ static bool
 unix_parse(const char *line, struct listener *listener, struct listener **last)
 {
 	unsigned long long inode;
-	unsigned flags;
+	unsigned flags, type;
 	int end;
 
-	if (sscanf(line, "%*[^: ]: %*8x %*8x %8x %*4x %*2x %llu%n", &flags,
-		&inode, &end) != 2) {
+	if (sscanf(line, "%*[^: ]: %*8x %*8x %8x %4x %*2x %llu%n", &flags,
+		&type, &inode, &end) != 3) {
 		if (*last != NULL)
 			text_append((*last)->address, sizeof((*last)->address),
 			    "\n%s", line);
@@ -54,7 +54,8 @@ unix_parse(const char *line, struct listener *listener, struct listener **last)
 	listener->inode = inode;
 	text_append(listener->address, sizeof(listener->address), "%s",
 	    line + end + (line[end] == ' '));
-	return (flags & UNIX_LISTENING) != 0;
+	return (flags & UNIX_LISTENING) != 0 ||
+	    (type == SOCK_DGRAM && listener->address[0] != '\0');
 }
 
 int

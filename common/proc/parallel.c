@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "proc/parallel.h"
 #include "proc/procfs.h"
+#include "proc/table.h"
 
 /* With no answer for this long, add workers; and for this long, give up. */
 #define STALL ((msec_t)20)
@@ -18,8 +19,7 @@
 
 enum { PIDS_PER_WORKER = 32, CPUS_MAX = 8, WORKERS_MAX = 512 };
 
-/* A worker that was left behind may wake at any time, so the last user frees
- * this. */
+/* A worker that was left behind may wake later, so its last user frees it. */
 struct batch {
 	pthread_mutex_t lock;
 	pthread_cond_t finished;
@@ -157,20 +157,35 @@ parallel_ask(const struct pids *pids, question *ask, bool may_block)
 	return answers;
 }
 
-int
-parallel_each(const struct pids *pids, question *ask, bool may_block,
-    int (*visit)(const void *, void *), void *context)
+static void *
+answers_join(const struct answer *answers, size_t count, size_t *size)
 {
-	struct answer *answers = parallel_ask(pids, ask, may_block);
-	int result = answers == NULL ? -1 : 0;
-
-	for (size_t i = 0; result == 0 && i < pids->count; i++)
+	*size = 0;
+	for (size_t i = 0; i < count; *size += answers[i++].size)
 		if (procfs_is_fault(errno = answers[i].error))
-			result = -1;
-		else if (answers[i].data != NULL)
-			result = visit(answers[i].data, context);
-	parallel_free(answers, pids->count);
-	return result;
+			return NULL;
+
+	char *joined = malloc(*size + 1), *end = joined;
+
+	for (size_t i = 0; joined != NULL && i < count; i++)
+		if (answers[i].data != NULL)
+			end = mempcpy(end, answers[i].data, answers[i].size);
+	return joined;
+}
+
+void *
+parallel_survey(question *ask, bool may_block, size_t size, size_t *count)
+{
+	struct pids pids = { 0 };
+	struct answer *answers =
+	    table_list(&pids) == 0 ? parallel_ask(&pids, ask, may_block) : NULL;
+	void *items =
+	    answers != NULL ? answers_join(answers, pids.count, count) : NULL;
+
+	*count = items != NULL ? *count / size : 0;
+	parallel_free(answers, pids.count);
+	free(pids.at);
+	return items;
 }
 
 struct answer

@@ -22,8 +22,7 @@ struct answer *parallel_ask(const struct pids *, question *, bool may_block);
 void parallel_free(struct answer *, size_t count);
 
 /*
- * Asks each pid, and visits the data of each answer that has some.  Returns -1
- * if a visit does, or if a question failed through our own fault.
+ * Asks every process, and returns all answers as one array of items of this
+ * size, from malloc(3); or NULL, if a question failed through our own fault.
  */
-int parallel_each(const struct pids *, question *, bool may_block,
-    int (*visit)(const void *data, void *), void *);
+void *parallel_survey(question *, bool may_block, size_t size, size_t *count);

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +8,9 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/fd.h"
 #include "base/retry.h"
+#include "base/syscalls.h"
 #include "proc/proc.h"
 #include "proc/procfs.h"
 
@@ -20,6 +23,8 @@ enum field {
 	FLAGS = 9,
 	UTIME = 14,
 	STIME = 15,
+	CUTIME = 16,
+	CSTIME = 17,
 	NUM_THREADS = 20,
 	STARTTIME = 22,
 	RSS = 24,
@@ -30,6 +35,16 @@ enum field {
 };
 
 enum { PF_FORKNOEXEC = 0x40, PF_DUMPCORE = 0x200, PF_KTHREAD = 0x200000 };
+
+/* A time namespace can put a start before 0, where the nanoseconds wrap. */
+static ticks_t
+start_unwrap(ticks_t start)
+{
+	const ticks_t lap =
+	    (ticks_t)(UINT64_MAX / (1000000000 / sysconf(_SC_CLK_TCK))) + 1;
+
+	return start > lap / 2 ? start - lap : start;
+}
 
 /* The name may hold anything, so only the last bracket ends it. */
 int
@@ -56,10 +71,12 @@ proc_parse(const char *line, struct proc *proc)
 		.ppid = (pid_t)field[PPID],
 		.pgid = (pid_t)field[PGRP],
 		.sid = (pid_t)field[SESSION],
-		.start = field[STARTTIME],
+		.start = start_unwrap(field[STARTTIME]),
 		.pages = field[RSS],
 		.cpu =
 		    (ticks_t)((uint64_t)field[UTIME] + (uint64_t)field[STIME]),
+		.reaped = (ticks_t)((uint64_t)field[CUTIME] +
+		    (uint64_t)field[CSTIME]),
 		.blocked = (uint32_t)field[BLOCKED],
 		.ignored = (uint32_t)field[SIGIGNORE],
 		.caught = (uint32_t)field[SIGCATCH],
@@ -74,6 +91,17 @@ proc_parse(const char *line, struct proc *proc)
 	for (size_t i = 0; ++open < close && i < sizeof(proc->name) - 1; i++)
 		proc->name[i] = *open;
 	return 0;
+}
+
+/* Tells a zombie that we may not read. */
+static bool
+has_exited(pid_t pid)
+{
+	struct pollfd end = { (int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0 };
+	const bool exited = poll(&end, 1, 0) == 1;
+
+	fd_close(end.fd);
+	return exited;
 }
 
 int
@@ -94,7 +122,10 @@ proc_read(pid_t pid, struct proc *proc)
 		.state = PROC_UNKNOWN,
 		.name = "?" };
 	proc->pgid = getpgid(pid);
-	return proc->pgid == -1 && errno == ESRCH ? -1 : 0;
+	if ((proc->pgid != -1 || errno != ESRCH) && !has_exited(pid))
+		return 0;
+	errno = ESRCH;
+	return -1;
 }
 
 int
@@ -178,9 +209,27 @@ proc_now(void)
 }
 
 msec_t
+proc_msec(ticks_t ticks)
+{
+	return ticks * SECOND / sysconf(_SC_CLK_TCK);
+}
+
+msec_t
 proc_age(const struct proc *proc)
 {
-	return (proc_now() - proc->start) * SECOND / sysconf(_SC_CLK_TCK);
+	return proc_msec(proc_now() - proc->start);
+}
+
+/* Its directory is dated when it is first looked at, by the clock of then. */
+time_t
+proc_birth(const struct proc *proc)
+{
+	const time_t birth = time(NULL) - proc_age(proc) / SECOND;
+	struct stat st;
+
+	return procfs_stat(proc->pid, "", &st) == 0 && st.st_ctime < birth ?
+	    st.st_ctime :
+	    birth;
 }
 
 uid_t
@@ -202,17 +251,19 @@ proc_inner_pid(pid_t pid)
 	return inner;
 }
 
+/* After an upgrade, the name is followed by " (deleted)". */
 bool
 proc_is_shell(pid_t pid)
 {
 	static const char shells[][8] = { "sh", "ash", "dash", "bash", "ksh",
-		"mksh", "zsh", "fish" };
-	char path[PATH_MAX];
-	const char *name = proc_program(pid, path, sizeof(path)) == 0 ?
-	    strrchr(path, '/') :
-	    NULL;
+		"mksh", "zsh", "fish", "busybox" };
+	char path[PATH_MAX], *name;
 
-	for (size_t i = 0; name != NULL && i < LENGTH(shells); i++)
+	if (proc_program(pid, path, sizeof(path)) == -1 ||
+	    (name = strrchr(path, '/')) == NULL)
+		return false;
+	name[strcspn(name, " ")] = '\0';
+	for (size_t i = 0; i < LENGTH(shells); i++)
 		if (strcmp(name + 1, shells[i]) == 0)
 			return true;
 	return false;

@@ -14,7 +14,7 @@
 #include "base/fd.h"
 #include "proc/procfs.h"
 
-enum { PATH_SIZE = 96 };
+enum { PATH_SIZE = 160 };
 
 static const char *
 path_make(char path[PATH_SIZE], pid_t pid, const char *file)

@@ -1,5 +1,6 @@
 #include <sys/param.h>
 #include <sys/socket.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 
 #include <arpa/inet.h>
@@ -30,6 +31,14 @@ inet_decode(struct nlmsghdr *header, struct listener *listener)
 
 /* The NULs of an abstract name are shown as @, as /proc/net/unix has them. */
 static void
+name_decode(const char *name, size_t length, struct listener *listener)
+{
+	for (size_t i = 0; i < MIN(length, sizeof(listener->address) - 1); i++)
+		listener->address[i] = name[i] ?: name[0] == '\0' ? '@' : '\0';
+}
+
+/* Returns whether it listens. */
+static bool
 unix_decode(struct nlmsghdr *header, struct listener *listener)
 {
 	struct unix_diag_msg *msg = NLMSG_DATA(header);
@@ -38,17 +47,21 @@ unix_decode(struct nlmsghdr *header, struct listener *listener)
 	listener->inode = msg->udiag_ino;
 	for (struct rtattr *attr = (struct rtattr *)(msg + 1);
 	     RTA_OK(attr, left); attr = RTA_NEXT(attr, left)) {
-		const char *name = RTA_DATA(attr);
-		size_t length =
-		    MIN(RTA_PAYLOAD(attr), sizeof(listener->address) - 1);
+		const struct unix_diag_vfs *file = RTA_DATA(attr);
 
-		if (attr->rta_type != UNIX_DIAG_NAME || length == 0)
-			continue;
-		memcpy(listener->address, name, length);
-		for (size_t i = 0; name[0] == '\0' && i < length; i++)
-			if (name[i] == '\0')
-				listener->address[i] = '@';
+		if (attr->rta_type == UNIX_DIAG_PEER)
+			return false;
+		if (attr->rta_type == UNIX_DIAG_NAME)
+			name_decode(RTA_DATA(attr), RTA_PAYLOAD(attr),
+			    listener);
+		if (attr->rta_type == UNIX_DIAG_VFS) {
+			listener->file = file->udiag_vfs_ino;
+			listener->device = makedev(file->udiag_vfs_dev >> 20,
+			    file->udiag_vfs_dev & 0xfffff);
+		}
 	}
+	return msg->udiag_state == TCP_LISTEN ||
+	    (msg->udiag_type == SOCK_DGRAM && listener->address[0] != '\0');
 }
 
 static int
@@ -100,8 +113,10 @@ listener_add(struct nlmsghdr *header, void *context)
 	const struct reading *reading = context;
 	struct listener listener = { .protocol = reading->protocol };
 
-	(listener.protocol == PROTOCOL_UNIX ? unix_decode : inet_decode)(header,
-	    &listener);
+	if (listener.protocol != PROTOCOL_UNIX)
+		inet_decode(header, &listener);
+	else if (!unix_decode(header, &listener))
+		return 0;
 	return ARRAY_PUSH(reading->listeners, listener);
 }
 
@@ -110,8 +125,9 @@ sockdiag_read(const struct socket_table *table, struct listeners *listeners)
 {
 	const bool udp = table->protocol == PROTOCOL_UDP;
 	const struct unix_diag_req local = { .sdiag_family = AF_UNIX,
-		.udiag_states = 1 << TCP_LISTEN,
-		.udiag_show = UDIAG_SHOW_NAME };
+		.udiag_states = UINT32_MAX,
+		.udiag_show =
+		    UDIAG_SHOW_NAME | UDIAG_SHOW_VFS | UDIAG_SHOW_PEER };
 	const struct inet_diag_req_v2 inet = { .sdiag_family =
 						   (__u8)table->family,
 		.sdiag_protocol = udp ? IPPROTO_UDP : IPPROTO_TCP,

@@ -1,28 +1,41 @@
-#include <sys/stat.h>
+#include <sys/file.h>
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/cli.h"
 #include "base/fd.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "proc/descriptors.h"
 #include "proc/parallel.h"
-#include "proc/table.h"
 #include "select/pidfile.h"
 
-/* File systems round their times, and clocks are stepped. */
-#define SLACK (2 * SECOND)
+/* In seconds.  File systems round their times, and clocks drift. */
+enum { SLACK = 2 };
 
-struct claim {
-	pid_t pid;
-	const struct stat *file;
-	bool contested; /* a process in a namespace below ours has that pid */
+#define BLANKS " \t\r\n"
+
+/* Says what is wrong with the file, and gives false. */
+#define REJECT(file, status, format, ...)                                   \
+	(selection_fail((file)->selection, status,                          \
+	     "the pid file '%.200s' " format, (file)->path, ##__VA_ARGS__), \
+	    false)
+
+struct pidfile {
+	const char *path;
+	struct selection *selection;
+	int fd;
+	struct stat st;
+	pid_t pid; /* on its first line */
+};
+
+/* A process of a namespace below ours, by its pid here and there. */
+struct alias {
+	pid_t outer, inner;
 };
 
 pid_t
@@ -33,140 +46,160 @@ pidfile_parse(char *text)
 
 	if (strncmp(text, byte_order_mark, 3) == 0)
 		text += 3;
-	text += strspn(text, " \t\r\n");
+	text += strspn(text, BLANKS);
 	text[strcspn(text, "\r\n")] = '\0';
 	if (text[0] == '\0')
 		return 0;
 	return parse_number(text, 1, PID_LAST, &pid) == 0 ? (pid_t)pid : -1;
 }
 
+/* Unless all are numbers, later lines are notes, such as PostgreSQL keeps. */
 static bool
-is_younger(const struct proc *proc, const struct stat *file)
+rest_check(const struct pidfile *file, char *rest)
 {
-	struct timespec now = { 0 };
+	const bool numbers = rest[strspn(rest, BLANKS "0123456789")] == '\0';
+	char others[160] = "";
+	struct proc proc;
 
-	clock_gettime(CLOCK_REALTIME, &now);
+	while (numbers && rest[strspn(rest, BLANKS)] != '\0') {
+		const long pid = strtol(rest, &rest, 10);
 
-	double file_age = difftime(now.tv_sec, file->st_mtim.tv_sec) * SECOND +
-	    (double)(now.tv_nsec - file->st_mtim.tv_nsec) / 1e6;
+		if (pid > 0 && pid <= PID_LAST && pid != file->pid &&
+		    proc_read((pid_t)pid, &proc) == 0)
+			text_append(others, sizeof(others), " %ld", pid);
+	}
+	return others[0] == '\0' ||
+	    REJECT(file, EXIT_REFUSED,
+		"names several processes; give those that are meant: %d%s",
+		file->pid, others);
+}
 
-	return file_age > (double)(proc_age(proc) + SLACK);
+static bool
+is_younger(const struct proc *proc, const struct pidfile *file)
+{
+	return proc_birth(proc) - SLACK > file->st.st_mtime;
 }
 
 static struct answer
-inner_ask(pid_t pid)
+alias_ask(pid_t pid)
 {
-	const pid_t pids[] = { pid, proc_inner_pid(pid) };
+	const struct alias alias = { pid, proc_inner_pid(pid) };
 
-	if (pids[1] > 0)
-		return answer_copy(pids, sizeof(pids));
-	return (struct answer){ .error = pids[1] == -1 ? errno : 0 };
+	if (alias.inner > 0)
+		return answer_copy(&alias, sizeof(alias));
+	return (struct answer){ .error = alias.inner == -1 ? errno : 0 };
 }
 
-/* Is given the pids that a process has in our namespace and in its own. */
-static int
-rival_check(const void *data, void *context)
+/* Fails if a process in a namespace below ours could have written it. */
+static bool
+rivals_check(const struct pidfile *file)
 {
-	struct claim *claim = context;
-	const pid_t *pids = data;
+	size_t count;
+	struct alias *all =
+	    parallel_survey(alias_ask, false, sizeof(*all), &count);
+	bool found = false;
 	struct proc rival;
 
-	claim->contested |= pids[1] == claim->pid && pids[0] != claim->pid &&
-	    proc_read(pids[0], &rival) == 0 && !is_younger(&rival, claim->file);
-	return 0;
-}
-
-/* A file does not say which namespace it is from.  Returns 1, 0, or -1. */
-static int
-rivals_find(pid_t pid, const struct stat *file)
-{
-	struct claim claim = { pid, file, false };
-	struct pids pids = { 0 };
-	const int result = table_list(&pids) == -1 ?
-	    -1 :
-	    parallel_each(&pids, inner_ask, false, rival_check, &claim);
-
-	free(pids.at);
-	return result == -1 ? -1 : claim.contested;
-}
-
-/* As pidfile_parse(); errno is 0 if the fault is in the contents. */
-static pid_t
-file_read(const char *path, struct stat *file)
-{
-	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	char text[4096] = "";
-	ssize_t length = -1;
-
-	errno = fd == -1 ? errno : 0;
-	if (fd != -1 && fstat(fd, file) == 0 && S_ISREG(file->st_mode))
-		length = read(fd, text, sizeof(text) - 1);
-	fd_close(fd);
-	/* UTF-16 would otherwise read as its first digit. */
-	if (length != (ssize_t)strlen(text))
-		return -1;
-
-	const pid_t pid = pidfile_parse(text);
-
-	errno = 0;
-	return pid;
+	if (all == NULL)
+		return REJECT(file, EXIT_FAILED, "cannot be checked: %m");
+	for (size_t i = 0; !found && i < count; i++)
+		found = all[i].inner == file->pid &&
+		    all[i].outer != file->pid &&
+		    proc_read(all[i].outer, &rival) == 0 &&
+		    !is_younger(&rival, file);
+	free(all);
+	return !found ||
+	    REJECT(file, EXIT_REFUSED,
+		"may be from another PID namespace, which has a process %d; use it there",
+		file->pid);
 }
 
 static int
-process_judge(pid_t pid, const struct stat *file, struct proc *proc, char *why,
-    size_t size)
+lock_find(const struct descriptor *each, void *file)
 {
-	const int rivals = rivals_find(pid, file);
+	return descriptor_locks(each, file);
+}
 
-	if (rivals > 0) {
-		text_append(why, size,
-		    "may be from another PID namespace, which has a process %d; use it there",
-		    pid);
-		return EXIT_REFUSED;
-	}
-	if (proc_read(pid, proc) == -1 || pid == getpid()) {
-		text_append(why, size, "names process %d, which is not running",
-		    pid);
-		return EXIT_NO_MATCH;
-	}
-	if (rivals == -1 || proc->state == PROC_UNKNOWN) {
-		text_append(why, size,
-		    "names process %d, which cannot be checked", pid);
-		return EXIT_FAILED;
-	}
-	if (is_younger(proc, file))
-		text_append(why, size,
-		    "is stale: %s (%d) started after it was written; remove the file",
+static bool
+lock_reject(const struct pidfile *file)
+{
+	return REJECT(file, EXIT_REFUSED,
+	    "is locked, but not by process %d; it may be from another PID namespace",
+	    file->pid);
+}
+
+/*
+ * A lock shows whose file it is, whatever the namespace and the clock.  F_GETLK
+ * gives its holder: 0 if that is outside our namespace, and -1 if the lock
+ * belongs to a descriptor.  One from flock(2) can be found only by trying it,
+ * which could keep a server from starting, so that comes last.
+ */
+static bool
+process_check(struct pidfile *file, struct proc *proc)
+{
+	const pid_t pid = file->pid;
+	const uid_t author = file->st.st_uid;
+	struct flock lock = { .l_type = F_WRLCK };
+	const bool locked =
+	    fcntl(file->fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+	const bool running = proc_read(pid, proc) == 0 && pid != getpid();
+	const int search = descriptors_each(pid, lock_find, &file->st);
+	const bool holds = search == 1 || (locked && lock.l_pid == pid),
+		   unreadable = running && search == -1;
+
+	if (locked && !holds && !(unreadable && lock.l_pid == -1))
+		return lock_reject(file);
+	if (!holds && !rivals_check(file))
+		return false;
+	if (!running || proc->state == PROC_UNKNOWN)
+		return REJECT(file, running ? EXIT_FAILED : EXIT_NO_MATCH,
+		    "names process %d, which %s", pid,
+		    running ? "cannot be checked" : "is not running");
+	if (!holds && is_younger(proc, file))
+		return REJECT(file, EXIT_REFUSED,
+		    "is stale, unless the clock has been set forward: %s (%d) seems to have started after it was written; if that is meant, give the pid",
 		    proc->name, pid);
-	else if (file->st_uid != 0 && file->st_uid != geteuid() &&
-	    file->st_uid != proc_user(pid))
-		text_append(why, size,
+	if (author != 0 && author != geteuid() && author != proc_user(pid))
+		return REJECT(file, EXIT_REFUSED,
 		    "is one user's, and %s (%d) another's; if that is meant, give the pid",
 		    proc->name, pid);
-	else
-		return 0;
-	return EXIT_REFUSED;
+	return holds || unreadable || flock(file->fd, LOCK_SH | LOCK_NB) == 0 ||
+	    errno != EWOULDBLOCK || lock_reject(file);
 }
 
-int
-pidfile_resolve(const char *path, struct proc *proc, char *why, size_t size)
+static bool
+file_read(struct pidfile *file)
 {
-	struct stat file = { 0 };
-	const pid_t pid = file_read(path, &file);
-	const int error = errno;
+	char text[4096] = "";
+	ssize_t length = 0;
 
-	snprintf(why, size, "the pid file '%.300s' ", path);
-	if (pid > 0)
-		return process_judge(pid, &file, proc, why, size);
-	if (pid == 0)
-		text_append(why, size, "is empty");
-	else if (error != 0)
-		text_append(why, size, "cannot be read: %s", strerror(error));
-	else
-		text_append(why, size,
+	if (file->fd == -1 || fstat(file->fd, &file->st) == -1 ||
+	    (S_ISREG(file->st.st_mode) &&
+		(length = read(file->fd, text, sizeof(text) - 2)) == -1))
+		return REJECT(file,
+		    errno == ENOENT ? EXIT_NO_MATCH : EXIT_FAILED,
+		    "cannot be read: %m");
+	/* UTF-16 would otherwise read as its first digit. */
+	if (!S_ISREG(file->st.st_mode) || length != (ssize_t)strlen(text) ||
+	    (file->pid = pidfile_parse(text)) == -1)
+		return REJECT(file, EXIT_MISUSE,
 		    "must begin with a line that is a number from 1 to %d",
 		    PID_LAST);
-	if (pid == 0 || error == ENOENT)
-		return EXIT_NO_MATCH;
-	return error != 0 ? EXIT_FAILED : EXIT_MISUSE;
+	if (file->pid == 0)
+		return REJECT(file, EXIT_NO_MATCH, "is empty");
+	return rest_check(file, text + strlen(text) + 1);
+}
+
+bool
+pidfile_resolve(const char *path, struct proc *proc,
+    struct selection *selection)
+{
+	struct pidfile file = { .path = path,
+		.selection = selection,
+		.fd =
+		    open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) };
+	const bool trusted = file_read(&file) && process_check(&file, proc);
+
+	fd_close(file.fd);
+	return trusted;
 }

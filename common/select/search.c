@@ -41,19 +41,24 @@ static int
 operand_select(struct search *search, const char *operand)
 {
 	struct selection *selection = search->selection;
+	struct targets *targets = &selection->targets;
+	const size_t before = targets->count;
 	const pid_t pid = operand_pid(operand);
-	struct proc proc;
+	struct proc found = { 0 }, proc;
+	int result = 0;
 
-	if (pid == 0)
-		return names_select(&search->names, operand, selection);
-	if (proc_read(pid, &proc) == 0 && pid != getpid()) {
-		selection->found++;
-		return targets_add_process(&selection->targets, &proc);
-	}
-	selection->hopeless = true;
-	selection_fail(selection, EXIT_NO_MATCH, "process %d is not running%s",
-	    pid, pid < 65536 ? " (for a port, use --port)" : "");
-	return 0;
+	if (pid == 0) {
+		result = names_select(&search->names, operand, selection);
+		if (targets->count > before)
+			found.pid = targets->at[before].pid;
+	} else if (proc_read(pid, &proc) == 0 && pid != getpid()) {
+		result = targets_add_process(targets, &proc, &search->table);
+		found = proc;
+	} else
+		selection_fail(selection, EXIT_NO_MATCH,
+		    "process %d is not running%s", pid,
+		    pid < 65536 ? " (for a port, use --port)" : "");
+	return result | tree_add(&selection->found, &found);
 }
 
 static int
@@ -75,29 +80,23 @@ criteria_apply(struct search *search, const struct query *query)
 }
 
 /* A name is ambiguous only if the options have left several of its jobs. */
-static void
-ambiguity_find(struct selection *selection, const struct query *query)
+static const char *
+ambiguity_find(const struct targets *targets)
 {
-	for (char **name = query->operands; *name != NULL; name++) {
-		const struct target *first = NULL;
-
-		ARRAY_FOREACH(target, &selection->targets) {
-			if (strcmp(*name, target->job.record.name) != 0)
-				continue;
-			if (first != NULL && first->pid != target->pid)
-				selection->ambiguous = *name;
-			first = target;
-		}
-	}
+	for (size_t i = 1; i < targets->count; i++)
+		if (targets->at[i].operand != NULL &&
+		    targets->at[i].operand == targets->at[i - 1].operand)
+			return targets->at[i].operand;
+	return NULL;
 }
 
 void
 search_run(struct selection *selection, const struct query *query)
 {
-	struct search search = { selection,
-		{ .user = query->user,
-		    .abandoned = query_has(query, "abandoned") != NULL },
-		false };
+	struct search search = { .selection = selection,
+		.names.user = query->user,
+		.names.abandoned = query_has(query, "abandoned") != NULL,
+		.names.hasty = query->hasty };
 	int result = 0;
 
 	*selection = (struct selection){ 0 };
@@ -106,9 +105,10 @@ search_run(struct selection *selection, const struct query *query)
 		result = operand_select(&search, *operand);
 	if (result == 0)
 		result = criteria_apply(&search, query);
-	ambiguity_find(selection, query);
+	selection->ambiguous = ambiguity_find(&selection->targets);
 	if (result == -1 || targets_merge(&selection->targets) == -1)
 		selection_fail(selection, EXIT_FAILED,
 		    "cannot read the process table: %m");
-	targets_free(&search.names.jobs);
+	table_free(&search.table);
+	names_free(&search.names);
 }

@@ -29,15 +29,17 @@ struct criterion {
 
 struct query {
 	char **operands; /* names, ids and pids */
-	struct criterion
-	    criteria[SELECTORS_MAX]; /* in the order of the table */
+	/* In the order of the table.  The last is left for a tool's own. */
+	struct criterion criteria[SELECTORS_MAX];
 	uid_t user;
 	bool user_given;
+	bool hasty; /* spend no time on saying why a name is missing */
 };
 
 struct search {
 	struct selection *selection;
 	struct names names;
+	struct table table;
 	bool narrowing; /* the targets have been found, and traced */
 };
 

@@ -20,3 +20,16 @@ selection_fail(struct selection *selection, int status, const char *format, ...)
 	    selection->why[0] != '\0' ? "; " : "", why);
 	selection->status = status;
 }
+
+bool
+selection_is_unexplained(const struct selection *selection)
+{
+	return selection->targets.count == 0 && selection->status == 0;
+}
+
+void
+selection_free(struct selection *selection)
+{
+	targets_free(&selection->targets);
+	tree_free(&selection->found);
+}

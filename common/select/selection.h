@@ -10,10 +10,15 @@ struct selection {
 	int status; /* 0, or the gravest exit status that was met */
 	char why[512];
 	const char *ambiguous; /* a name that several jobs have */
-	bool hopeless; /* a pid or an id that was named is gone for good */
-	size_t found;  /* how many operands found something, before narrowing */
+	bool abandoned;	       /* a missing name is an abandoned job's */
+	bool theirs;	   /* a missing name is that of another user's job */
+	struct tree found; /* what each operand found, or pid 0 for nothing */
 };
 
 /* Notes a reason, unless a graver one is known.  Equal ones add up. */
 void selection_fail(struct selection *, int status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Is nothing left, and has no reason been given yet? */
+bool selection_is_unexplained(const struct selection *);
+void selection_free(struct selection *);

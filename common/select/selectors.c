@@ -1,20 +1,13 @@
 #include <pwd.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/parse.h"
 #include "select/pidfile.h"
-#include "select/port.h"
+#include "select/place.h"
 #include "select/selectors.h"
-
-/* Is nothing left, and has no reason been given yet? */
-static bool
-is_unexplained(const struct selection *selection)
-{
-	return selection->targets.count == 0 && selection->status == 0;
-}
 
 static bool
 holds(const struct target *target, void *context)
@@ -33,11 +26,11 @@ process_apply(struct search *search, struct proc *proc)
 	struct selection *selection = search->selection;
 
 	if (!search->narrowing)
-		return proc->pid != 0 ?
-		    targets_add_process(&selection->targets, proc) :
-		    0;
+		return proc->pid != 0 ? targets_add_process(&selection->targets,
+					    proc, &search->table) :
+					0;
 	targets_keep(&selection->targets, holds, &proc->pid);
-	if (is_unexplained(selection))
+	if (selection_is_unexplained(selection))
 		selection_fail(selection, EXIT_NO_MATCH,
 		    "nothing matches all of the selectors");
 	return 0;
@@ -46,38 +39,31 @@ process_apply(struct search *search, struct proc *proc)
 static int
 self_apply(struct search *search, const struct criterion *criterion)
 {
-	struct tree ancestors = { 0 };
-	struct proc keeper = { 0 }, top = { 0 };
-	const int result = tree_add_ancestors(&ancestors);
+	struct proc reached = proc_self();
+	struct job job;
 
 	(void)criterion;
-	ARRAY_FOREACH(ancestor, &ancestors) {
-		top = ancestor->proc;
-		if (keeper.pid == 0 && keeper_id(&top) != NULL)
-			keeper = top;
-	}
-	tree_free(&ancestors);
-	if (keeper.pid == 0 && top.state == PROC_UNKNOWN && top.pid != 1 &&
+	if (job_around(&reached, &job))
+		return process_apply(search, &reached);
+	if (reached.state == PROC_UNKNOWN && reached.pid != 1 &&
 	    getenv("PG_JOB") != NULL)
 		selection_fail(search->selection, EXIT_FAILED,
 		    "cannot tell which job this is: process %d cannot be read",
-		    top.pid);
-	else if (keeper.pid == 0)
+		    reached.pid);
+	else
 		selection_fail(search->selection, EXIT_NO_MATCH,
 		    "--self: not inside a job; pg-shell-guard starts one");
-	return result == -1 ? -1 : process_apply(search, &keeper);
+	return process_apply(search, &(struct proc){ 0 });
 }
 
 static int
 pidfile_apply(struct search *search, const struct criterion *file)
 {
-	char why[sizeof(search->selection->why)];
 	struct proc proc;
-	const int status = pidfile_resolve(file->text, &proc, why, sizeof(why));
 
-	if (status != 0)
-		selection_fail(search->selection, status, "%s", why);
-	return process_apply(search, status == 0 ? &proc : &(struct proc){ 0 });
+	if (!pidfile_resolve(file->text, &proc, search->selection))
+		proc.pid = 0;
+	return process_apply(search, &proc);
 }
 
 static bool
@@ -92,10 +78,10 @@ abandoned_apply(struct search *search, const struct criterion *criterion)
 {
 	(void)criterion;
 	if (!search->narrowing &&
-	    names_select(&search->names, NULL, search->selection) == -1)
+	    names_select_all(&search->names, &search->selection->targets) == -1)
 		return -1;
 	targets_keep(&search->selection->targets, is_abandoned, NULL);
-	if (is_unexplained(search->selection))
+	if (selection_is_unexplained(search->selection))
 		selection_fail(search->selection, EXIT_NO_MATCH,
 		    "no abandoned job matches");
 	return 0;
@@ -120,34 +106,17 @@ set_apply(struct search *search, const struct criterion *id)
 {
 	const char *name = id->selector->option.name;
 	struct target set = { .pid = id->number,
-		.kind = strcasecmp(name, "group") == 0 ? TARGET_GROUP :
-							 TARGET_SESSION };
+		.kind = strcmp(name, "group") == 0 ? TARGET_GROUP :
+						     TARGET_SESSION };
 	struct selection *selection = search->selection;
 
 	if (search->narrowing)
 		targets_keep(&selection->targets, has_member_of, &set);
 	else if (targets_add_set(&selection->targets, set.kind, set.pid) == -1)
 		return -1;
-	if (is_unexplained(selection))
+	if (selection_is_unexplained(selection))
 		selection_fail(selection, EXIT_NO_MATCH,
 		    "nothing selected is in %s %d", name, set.pid);
-	return 0;
-}
-
-static int
-port_apply(struct search *search, const struct criterion *port)
-{
-	struct selection *selection = search->selection;
-
-	if ((search->narrowing ?
-		    port_narrow(selection, port->number) :
-		    port_holders(&selection->targets, port->number)) == -1)
-		return -1;
-	if (is_unexplained(selection))
-		selection_fail(selection, EXIT_NO_MATCH,
-		    "nothing %slistens on port %d",
-		    search->narrowing ? "that was selected " : "",
-		    port->number);
 	return 0;
 }
 
@@ -167,10 +136,13 @@ static const struct selector selectors[] = {
 	    PID_LAST, set_apply },
 	{ { CLI_SHARED, "port", "PORT",
 	      "the trees that listen on a TCP or UDP port" },
-	    UINT16_MAX, port_apply },
+	    UINT16_MAX, place_apply },
+	{ { CLI_SHARED, "socket", "PATH",
+	      "the trees that listen on a Unix socket" },
+	    0, place_apply },
 };
 
-_Static_assert(LENGTH(selectors) <= SELECTORS_MAX, "raise SELECTORS_MAX");
+_Static_assert(LENGTH(selectors) < SELECTORS_MAX, "raise SELECTORS_MAX");
 
 const struct cli_option *
 selectors_options(void)
@@ -219,9 +191,13 @@ selectors_take(struct query *query, int key)
 	if (criterion->text != NULL)
 		cli_misuse("--%s is given twice; run once for each",
 		    selector->option.name);
-	if (selector->most ==
-	    UINT16_MAX) /* lsof and URLs write a port as :80 */
-		optarg += optarg[0] == ':';
+	/* A place may be written as lsof and pg-status do, :80 or unix:PATH. */
+	if (selector->apply == place_apply) {
+		const char *prefix = selector->most != 0 ? ":" : "unix:";
+
+		if (strncasecmp(optarg, prefix, strlen(prefix)) == 0)
+			optarg += strlen(prefix);
+	}
 	*criterion = (struct criterion){ selector,
 		selector->option.argument != NULL ? optarg : NULL,
 		selector->most != 0 ? (int)cli_number(1, selector->most) : 0 };

@@ -11,26 +11,49 @@ targets_add_job(struct targets *targets, const struct job *job)
 		.kind = TARGET_JOB, .job = *job, .members.reaper = job->keeper
 	};
 
-	target.pid = job->front.pid != 0 ? job->front.pid : job->keeper.pid;
+	target.pid = target_head(&target)->pid;
 	return ARRAY_PUSH(targets, target);
 }
 
-int
-targets_add_jobs(struct targets *targets, const struct jobs *jobs)
+static void
+target_free(struct target *target)
 {
-	ARRAY_FOREACH(job, jobs)
-		if (targets_add_job(targets, job) == -1)
-			return -1;
-	return 0;
+	tree_free(&target->members);
+	free(target->sockets.at);
 }
 
-static int
+int
 targets_take(struct targets *targets, struct target *target, int result)
 {
 	if (result == 0 && ARRAY_PUSH(targets, *target) == 0)
 		return 0;
-	tree_free(&target->members);
+	target_free(target);
 	return -1;
+}
+
+static int
+abandoned_add(const struct job *job, struct tree *members, void *targets)
+{
+	struct target target = { .kind = TARGET_ABANDONED,
+		.pid = members->at[0].proc.pid,
+		.job = *job,
+		.members = *members };
+
+	return targets_take(targets, &target, 0);
+}
+
+int
+targets_add_jobs(struct targets *targets, bool abandoned)
+{
+	struct jobs live;
+	int result = jobs_list(&live);
+
+	for (size_t i = 0; result == 0 && i < live.count; i++)
+		result = targets_add_job(targets, &live.at[i]);
+	if (result == 0 && abandoned)
+		result = abandoned_each(&live, abandoned_add, targets);
+	free(live.at);
+	return result;
 }
 
 int
@@ -42,12 +65,14 @@ targets_add_tree(struct targets *targets, const struct proc *root)
 }
 
 int
-targets_add_process(struct targets *targets, const struct proc *proc)
+targets_add_process(struct targets *targets, const struct proc *proc,
+    struct table *table)
 {
 	struct job job;
 
-	return job_of_guard(proc, &job) ? targets_add_job(targets, &job) :
-					  targets_add_tree(targets, proc);
+	return job_of_guard_in(table, proc, &job) ?
+	    targets_add_job(targets, &job) :
+	    targets_add_tree(targets, proc);
 }
 
 int
@@ -63,18 +88,12 @@ targets_add_set(struct targets *targets, enum target_kind kind, pid_t id)
 }
 
 static int
-abandoned_add(const struct job *job, struct tree *members, void *targets)
+target_trace(struct target *target, struct table *table)
 {
-	struct target target = { TARGET_ABANDONED, members->at[0].proc.pid,
-		*job, *members, false };
+	const bool traced = target->traced;
 
-	return targets_take(targets, &target, 0);
-}
-
-int
-targets_add_abandoned(struct targets *targets, const struct jobs *live)
-{
-	return abandoned_each(live, abandoned_add, targets);
+	target->traced = true;
+	return traced ? 0 : tree_grow(&target->members, table);
 }
 
 int
@@ -83,12 +102,8 @@ targets_trace(struct targets *targets)
 	struct table table = { 0 };
 	int result = 0;
 
-	ARRAY_FOREACH(target, targets) {
-		if (!target->traced &&
-		    tree_grow(&target->members, &table) == -1)
-			result = -1;
-		target->traced = true;
-	}
+	ARRAY_FOREACH(target, targets)
+		result |= target_trace(target, &table);
 	table_free(&table);
 	return result;
 }
@@ -118,7 +133,7 @@ targets_keep(struct targets *targets, target_test *wanted, void *context)
 		if (wanted(target, context))
 			targets->at[kept++] = *target;
 		else
-			tree_free(&target->members);
+			target_free(target);
 	targets->count = kept;
 }
 
@@ -132,17 +147,47 @@ is_uncovered(const struct target *target, void *covered)
 	return true;
 }
 
+static int
+age_compare(const void *left, const void *right)
+{
+	return proc_compare(target_head(*(struct target *const *)left),
+	    target_head(*(struct target *const *)right));
+}
+
+/* The oldest are traced first, so that those within them never are. */
+static int
+targets_cover(struct targets *targets, struct pidset *covered)
+{
+	struct target **order = calloc(targets->count, sizeof(*order));
+	struct table table = { 0 };
+	int result = 0;
+
+	if (order == NULL)
+		return -1;
+	for (size_t i = 0; i < targets->count; i++)
+		order[i] = &targets->at[i];
+	qsort(order, targets->count, sizeof(*order), age_compare);
+	for (size_t i = 0; result == 0 && i < targets->count; i++) {
+		if (pidset_has(covered, order[i]->pid))
+			continue;
+		result = target_trace(order[i], &table);
+		ARRAY_FOREACH(member, &order[i]->members)
+			if (member->proc.pid != order[i]->pid &&
+			    pidset_add(covered, member->proc.pid) == -1)
+				result = -1;
+	}
+	table_free(&table);
+	free(order);
+	return result;
+}
+
 int
 targets_merge(struct targets *targets)
 {
 	struct pidset covered = { 0 };
-	int result = targets->count > 1 ? targets_trace(targets) : 0;
+	const int result =
+	    targets->count > 1 ? targets_cover(targets, &covered) : 0;
 
-	ARRAY_FOREACH(target, targets)
-		ARRAY_FOREACH(member, &target->members)
-			if (member->proc.pid != target->pid &&
-			    pidset_add(&covered, member->proc.pid) == -1)
-				result = -1;
 	targets_keep(targets, is_uncovered, &covered);
 	pidset_free(&covered);
 	return result;
@@ -152,9 +197,21 @@ void
 targets_free(struct targets *targets)
 {
 	ARRAY_FOREACH(target, targets)
-		tree_free(&target->members);
+		target_free(target);
 	free(targets->at);
 	*targets = (struct targets){ 0 };
+}
+
+const struct proc *
+target_head(const struct target *target)
+{
+	static const struct proc unknown = { .state = PROC_UNKNOWN };
+
+	if (target->kind == TARGET_JOB)
+		return target->job.front.pid != 0 ? &target->job.front :
+						    &target->job.keeper;
+	return target->members.count > 0 ? &target->members.at[0].proc :
+					   &unknown;
 }
 
 bool

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/find.h"
+#include "proc/listener.h"
 
 enum target_kind {
 	TARGET_JOB,
@@ -9,7 +10,7 @@ enum target_kind {
 	TARGET_TREE,
 	TARGET_GROUP,
 	TARGET_SESSION,
-	TARGET_HIDDEN, /* the holder of a port, whom we may not see */
+	TARGET_HIDDEN, /* the holder of a socket, whom we may not see */
 };
 
 struct target {
@@ -18,6 +19,8 @@ struct target {
 	struct job job; /* itself or, if set, the job that it lies in */
 	struct tree members;
 	bool traced;
+	const char *operand;	  /* the name or id that selected it, or NULL */
+	struct listeners sockets; /* those of a TARGET_HIDDEN */
 };
 
 struct targets {
@@ -28,11 +31,15 @@ struct targets {
 typedef bool target_test(const struct target *, void *context);
 
 /* These append targets whose members are still to be traced: 0, or -1. */
-int targets_add_jobs(struct targets *, const struct jobs *);
-int targets_add_abandoned(struct targets *, const struct jobs *live);
+int targets_add_jobs(struct targets *, bool abandoned_too);
 int targets_add_tree(struct targets *, const struct proc *root);
-int targets_add_process(struct targets *, const struct proc *); /* or its job */
 int targets_add_set(struct targets *, enum target_kind, pid_t id);
+
+/* The same for the job of a guard, or the tree of any other process. */
+int targets_add_process(struct targets *, const struct proc *, struct table *);
+
+/* Appends one that owns its members; unless result is -1, or it fails. */
+int targets_take(struct targets *, struct target *, int result);
 
 /* Finds the members of each that is not yet traced.  Returns 0, or -1. */
 int targets_trace(struct targets *);
@@ -46,6 +53,9 @@ void targets_keep(struct targets *, target_test *, void *context);
 /* Drops each that repeats another or lies within one.  Returns 0, or -1. */
 int targets_merge(struct targets *);
 void targets_free(struct targets *);
+
+/* Returns a job's guard, or the first member; else one in PROC_UNKNOWN. */
+const struct proc *target_head(const struct target *);
 
 bool target_has_member_in(const struct target *, void *pidset);
 bool target_is_job(const struct target *);

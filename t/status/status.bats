@@ -11,11 +11,11 @@ load ../lib/common
 	run -0 pg-status -J
 	assert_json ".jobs[0] | .name == \"web\" and .state == \"running\" and .pid == $guard and .owner == $$
 		and .id == \"$(cut -c 4- "/proc/$keeper/comm")\" and (.members | length == 4) and .memory > 0
-		and .listens == [{proto: \"tcp\", address: \"127.0.0.1\", port: 3000, pid: $member}]"
+		and .listens == [{proto: \"tcp\", address: \"127.0.0.1\", port: 3000, pid: $member, netns: null}]"
 	assert_json ".jobs[1].parent == .jobs[0].id and [.jobs[1].members[] | .pid, .argv] == [$member, [\"member\", \"hold\"]]"
 	run -0 pg-status
-	assert_line -n 0 --regexp '^ID +NAME +STATE +PID +OWNER +PROCS +MEM +AGE +LISTEN +COMMAND$'
-	assert_line -n 1 --regexp "^[a-f][0-9a-f]{11} web +running +$guard +$$ +4 +[0-9.]+[KM] +[0-9]+s 127.0.0.1:3000 sh -c "
+	assert_line -n 0 --regexp '^ID +NAME +STATE +PID +OWNER +PROCS +CPU +MEM +AGE +LISTEN +COMMAND$'
+	assert_line -n 1 --regexp "^[a-f][0-9a-f]{11} web +running +$guard +$$ +4 +0.[0-9]s +[0-9.]+[BKM] +[0-9]+s 127.0.0.1:3000 sh -c "
 	assert_line -n 2 --regexp ' inner .* `-member hold$'
 }
 
@@ -184,6 +184,7 @@ load ../lib/common
 	done
 	grep -q unix:link/ctl shown
 	grep -q 'openat(.*/comm"' trace
+	sed -i /nscd/d trace
 	run -1 grep -E '^[0-9]+ +(connect|t?g?kill|pidfd_send_signal|rt_sigqueueinfo|ptrace|unlink|rename|mkdir)|O_(WRONLY|RDWR|CREAT)' trace
 	assert_alive "$member"
 	run client get unix:link/ctl
