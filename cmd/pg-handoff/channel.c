@@ -1,24 +1,26 @@
-/* The cooperative protocol: a word a line, on PG_CONTROL_FD. */
+#include <sys/socket.h>
+
 #include <stdio.h>
-#include <string.h>
 #include <strings.h>
 
 #include "base/array.h"
 #include "base/parse.h"
-#include "handoff.h"
+#include "channel.h"
 
 #define LIVENESS (10 * SECOND)
 
-static const char *const words[] = { [WORD_NONE] = "",
+static const char *const words[] = {
+	[WORD_NONE] = "",
 	[WORD_HELLO] = "hello",
 	[WORD_DRAINED] = "drained",
 	[WORD_SEALED] = "sealed",
 	[WORD_READY] = "ready",
 	[WORD_RESUMED] = "resumed",
-	[WORD_ALIVE] = "alive" };
+	[WORD_ALIVE] = "alive",
+};
 
 enum word
-coop_parse(const char *line)
+word_parse(const char *line)
 {
 	char word[16];
 
@@ -29,66 +31,51 @@ coop_parse(const char *line)
 	return WORD_NONE;
 }
 
-void
-coop_expect(struct generation *generation, enum word word)
-{
-	generation->awaited = word;
-	generation->heard = clock_now();
-}
-
 /* A few bytes always fit, unless the peer is gone or has stopped reading. */
 void
-coop_say(struct generation *generation, const char *word, enum word answer)
+channel_ask(struct channel *channel, const char *order, enum word answer)
 {
 	char line[16];
-	const int length = snprintf(line, sizeof(line), "%s\n", word);
+	const int length = snprintf(line, sizeof(line), "%s\n", order ?: "");
 
-	coop_expect(generation, answer);
-	if (send(generation->channel.fd, line, (size_t)length, MSG_NOSIGNAL) !=
-	    length)
-		reader_close(&generation->channel);
+	channel->awaited = answer;
+	channel->heard = clock_now();
+	if (order != NULL &&
+	    send(channel->reader.fd, line, (size_t)length, MSG_NOSIGNAL) !=
+		length)
+		reader_close(&channel->reader);
 }
 
 /* A word that is not awaited is the late answer to a phase that timed out. */
 void
-coop_read(struct generation *generation)
+channel_read(struct channel *channel)
 {
-	char line[REQUEST_MAX];
+	char line[LINE_SIZE];
 	enum line result;
 
-	reader_fill(&generation->channel);
-	while ((result = reader_next(&generation->channel, line)) !=
-	    LINE_NONE) {
+	reader_fill(&channel->reader);
+	while ((result = reader_next(&channel->reader, line)) != LINE_NONE) {
 		const enum word word =
-		    result == LINE_WHOLE ? coop_parse(line) : WORD_NONE;
+		    result == LINE_WHOLE ? word_parse(line) : WORD_NONE;
 
+		channel->spoke |= result == LINE_WHOLE;
 		if (word != WORD_NONE)
-			generation->heard = clock_now();
-		if (word == generation->awaited)
-			generation->awaited = WORD_NONE;
+			channel->heard = clock_now();
+		if (word == channel->awaited)
+			channel->awaited = WORD_NONE;
 	}
 }
 
-bool
-coop_is_lost(const struct generation *generation)
-{
-	return generation->ended || generation->channel.fd == -1;
-}
-
 msec_t
-coop_deadline(const struct generation *generation)
+channel_deadline(const struct channel *channel)
 {
-	return generation->heard + LIVENESS;
+	return channel->heard + LIVENESS;
 }
 
-bool
-coop_overdue(const struct generation *generation, msec_t deadline, char *why,
-    size_t size)
+void
+channel_explain(const struct channel *channel, char *text, size_t size)
 {
-	const bool silent = clock_passed(coop_deadline(generation));
-
-	snprintf(why, size, "generation %u did not say %s%s",
-	    generation->number, words[generation->awaited],
-	    silent ? ", nor alive, for 10s" : " in time");
-	return silent || clock_passed(deadline);
+	snprintf(text, size, "did not say %s%s", words[channel->awaited],
+	    clock_passed(channel_deadline(channel)) ? ", nor alive, for 10s" :
+						      " in time");
 }

@@ -1,4 +1,4 @@
-/* --swap and --query: one request, and its answer; see reply.c. */
+#include <sys/param.h>
 #include <sys/time.h>
 
 #include <errno.h>
@@ -10,7 +10,14 @@
 #include "base/fd.h"
 #include "base/msg.h"
 #include "base/text.h"
-#include "handoff.h"
+#include "client.h"
+
+#define WAIT_PAUSE_MAX ((msec_t)20)
+
+struct reply {
+	int status; /* -1 if the answer broke off, with errno set */
+	char *json, *text;
+};
 
 static void
 patience_set(int fd, int option, msec_t duration)
@@ -24,28 +31,28 @@ patience_set(int fd, int option, msec_t duration)
 
 /* The resident has another working directory. */
 static void
-request_make(const struct options *opt, char request[REQUEST_MAX])
+request_make(const struct options *opt, char request[LINE_SIZE])
 {
-	const char *file = opt->command[0];
+	const char *file = opt->launch.command[0];
 	char here[PATH_MAX] = "";
 
 	if (file == NULL) {
-		snprintf(request, REQUEST_MAX, "%s\n",
-		    opt->role == ROLE_SWAP ? "swap" : "query");
+		snprintf(request, LINE_SIZE, "%s\n", verb_name(opt->verb));
 		return;
 	}
 	if (file[0] != '/' && getcwd(here, sizeof(here)) == NULL)
 		msg_die(EXIT_FAILED, "cannot find the working directory: %m");
 	if (file[0] == '\0' || strpbrk(file, "\r\n") != NULL ||
 	    strpbrk(here, "\r\n") != NULL ||
-	    snprintf(request, REQUEST_MAX, "swap %s%s%s\n", here,
-		file[0] != '/' ? "/" : "", file) >= REQUEST_MAX)
+	    snprintf(request, LINE_SIZE, "swap %s%s%s\n", here,
+		file[0] != '/' ? "/" : "", file) >= LINE_SIZE)
 		msg_die(EXIT_MISUSE,
 		    "PROGRAM must be a path of 1 to 4089 bytes, on one line");
 }
 
+/* Returns -1 if nothing listens there. */
 static int
-resident_connect(const struct options *opt)
+resident_connect(const struct control_options *control)
 {
 	const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
@@ -53,15 +60,14 @@ resident_connect(const struct options *opt)
 		msg_die(EXIT_FAILED, "cannot make a socket: %m");
 	patience_set(fd, SO_SNDTIMEO, REQUEST_TIME);
 	patience_set(fd, SO_RCVTIMEO, REQUEST_TIME);
-	if (TEMP_FAILURE_RETRY(connect(fd, &opt->control_address.any,
-		opt->control_address.length)) == 0)
+	if (TEMP_FAILURE_RETRY(connect(fd, &control->address.any,
+		control->address.length)) == 0)
 		return fd;
-	if (errno == ENOENT || errno == ECONNREFUSED || errno == ENOTDIR)
-		msg_die(EXIT_NO_MATCH,
-		    "no pg-handoff listens at '%s'; check the path, or start one",
-		    opt->control);
-	msg_die(errno == EACCES ? EXIT_REFUSED : EXIT_FAILED,
-	    "cannot connect to '%s': %m", opt->control);
+	if (errno != ENOENT && errno != ECONNREFUSED && errno != ENOTDIR)
+		msg_die(errno == EACCES ? EXIT_REFUSED : EXIT_FAILED,
+		    "cannot connect to '%s': %m", control->path);
+	close(fd);
+	return -1;
 }
 
 static void
@@ -84,61 +90,118 @@ socket_read(void *fd, char *buf, size_t size)
 	return TEMP_FAILURE_RETRY(read(*(int *)fd, buf, size));
 }
 
-/* Returns the status, or -1 if the answer broke off. */
-static int
-answer_read(int fd, const struct options *opt)
+static void
+line_keep(char **kept, const char *text)
+{
+	free(*kept);
+	*kept = strdup(text);
+}
+
+/* After a stop, the end of the stream shows that pg-handoff itself is gone. */
+static void
+reply_read(int fd, bool to_end, struct reply *reply)
 {
 	FILE *in = fopencookie(&fd, "r",
 	    (cookie_io_functions_t){ .read = socket_read });
-	char *line = NULL, said[4 * REASON_SIZE] = "";
+	char *line = NULL;
 	size_t size = 0;
-	int status = -1;
 
-	while (in != NULL && status == -1 &&
+	reply->status = -1;
+	while (in != NULL && (reply->status == -1 || to_end) &&
 	    (errno = 0, getline(&line, &size, in)) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		if (strncmp(line, "phase ", 6) == 0)
 			phase_show(fd, line + 6);
-		else if (strncmp(line, "json ", 5) == 0 && opt->json)
-			puts(line + 5);
+		else if (strncmp(line, "json ", 5) == 0)
+			line_keep(&reply->json, line + 5);
 		else if (strncmp(line, "text ", 5) == 0)
-			text_escape(said, sizeof(said), line + 5);
+			line_keep(&reply->text, line + 5);
 		else if (strncmp(line, "exit ", 5) == 0)
-			status = atoi(line + 5);
+			reply->status = atoi(line + 5);
 	}
-	if (status == -1)
-		msg_warn(
-		    "the pg-handoff at '%s' %s; --query shows how things stand",
-		    opt->control,
-		    errno == EAGAIN ? "does not answer" :
-				      "hung up before it answered");
-	else if (status > 0 && !opt->json)
-		msg_warn("%s", said);
-	else if (!opt->json)
-		puts(said);
 	free(line);
 	if (in != NULL)
 		fclose(in);
-	return status;
+}
+
+/* Returns false if nothing listens. */
+static bool
+request_send(const struct options *opt, const char *request,
+    struct reply *reply)
+{
+	const int fd = resident_connect(&opt->control);
+
+	if (fd == -1)
+		return false;
+	/* If it has turned us away, its answer is still there to read. */
+	if (send(fd, request, strlen(request), MSG_NOSIGNAL) == -1 &&
+	    errno != EPIPE)
+		msg_die(EXIT_FAILED, "cannot send the request: %m");
+	reply_read(fd, opt->verb == VERB_STOP, reply);
+	fd_close(fd);
+	return true;
+}
+
+/* Quotes inside a JSON string are escaped, so a key cannot be mistaken. */
+static bool
+says_ready(const struct reply *reply)
+{
+	return reply->json != NULL &&
+	    strstr(reply->json, "\"ready\": true") != NULL &&
+	    strstr(reply->json, "\"pid\": null") == NULL;
+}
+
+static int
+reply_print(const struct options *opt, const struct reply *reply)
+{
+	const bool in_vain =
+	    opt->wait != 0 && reply->status == 0 && !says_ready(reply);
+	char said[4 * LINE_SIZE];
+
+	if (reply->status == -1) {
+		msg_warn(
+		    "the pg-handoff at '%s' %s; --query shows how things stand",
+		    opt->control.path,
+		    errno == EAGAIN ? "does not answer" :
+				      "hung up before it answered");
+		return EXIT_FAILED;
+	}
+	text_escape(said, sizeof(said), reply->text ?: "");
+	if (opt->json && reply->json != NULL)
+		puts(reply->json);
+	if (in_vain)
+		msg_warn("gave up waiting for a ready generation; %s", said);
+	else if (strcmp(said, "refused: not a request") == 0)
+		msg_warn(
+		    "the pg-handoff at '%s' is too old for --%s; restart it",
+		    opt->control.path, verb_name(opt->verb));
+	else if (reply->status > 0 && !opt->json)
+		msg_warn("%s", said);
+	else if (!opt->json)
+		puts(said);
+	return cli_flush() == -1 || in_vain ? EXIT_FAILED : reply->status;
 }
 
 int
 client_run(const struct options *opt)
 {
-	char request[REQUEST_MAX];
+	const msec_t began = clock_now(), deadline = clock_after(opt->wait);
+	static struct reply reply;
+	char request[LINE_SIZE];
+	bool reached;
 
 	request_make(opt, request);
 	if (fd_reserve_standard() == -1)
 		msg_die(EXIT_FAILED, "cannot open /dev/null: %m");
-
-	const int fd = resident_connect(opt);
-
-	/* If it has turned us away, its answer is still there to read. */
-	if (send(fd, request, strlen(request), MSG_NOSIGNAL) == -1 &&
-	    errno != EPIPE)
-		msg_die(EXIT_FAILED, "cannot send the request: %m");
-
-	const int status = answer_read(fd, opt);
-
-	return cli_flush() == -1 || status == -1 ? EXIT_FAILED : status;
+	while (!((reached = request_send(opt, request, &reply)) &&
+		   (reply.status > 0 || says_ready(&reply))) &&
+	    !clock_passed(deadline))
+		clock_sleep(MIN(deadline,
+		    clock_after(MIN(1 + (clock_now() - began) / 16,
+			WAIT_PAUSE_MAX))));
+	if (!reached)
+		msg_die(EXIT_NO_MATCH,
+		    "no pg-handoff listens at '%s'; check the path, or start one",
+		    opt->control.path);
+	return reply_print(opt, &reply);
 }

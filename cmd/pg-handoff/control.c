@@ -1,36 +1,39 @@
-/* The control socket.  A request is a line: "query", or "swap [PROGRAM]". */
 #include <sys/param.h>
 
 #include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/fd.h"
 #include "base/msg.h"
-#include "handoff.h"
+#include "control.h"
+#include "request.h"
 
 #define PAUSE_FIRST ((msec_t)5)
 
 /* Descriptors that clients must leave for a swap. */
-enum { FD_RESERVE = 20 };
+enum { FD_RESERVE = 32 };
 
 int
-control_open(struct handoff *h)
+control_open(struct control *control, const struct control_options *opt,
+    size_t sockets)
 {
-	struct control *control = &h->control;
 	const long spare =
-	    sysconf(_SC_OPEN_MAX) - FD_RESERVE - (long)h->sockets.slots.count;
+	    sysconf(_SC_OPEN_MAX) - FD_RESERVE - 2 * (long)sockets;
 
-	if (h->opt.control == NULL)
+	control->opt = opt;
+	if (opt->path == NULL)
 		return 0;
 	control->room = (size_t)MIN(MAX(spare / 2, 1), CLIENTS_MAX);
-	control->slot.address = h->opt.control_address;
+	control->slot.address = opt->address;
 	/* Another user must be able to connect for us to see who it is. */
-	if (slot_bind(&control->slot, h->opt.users.count > 0 ? 0666 : 0600,
+	if (slot_bind(&control->slot, opt->users.count > 0 ? 0666 : 0600,
 		INT_MAX) == 0)
 		return 0;
-	msg_warn("cannot take requests at '%s': %s", h->opt.control,
+	msg_warn("cannot take requests at '%s': %s", opt->path,
 	    control->slot.problem);
 	return -1;
 }
@@ -55,84 +58,41 @@ control_close(struct control *control)
 	for (size_t i = 0; i < control->count; i++)
 		reader_close(&control->clients[i]->reader);
 	clients_sweep(control);
-	slot_release(&control->slot);
+	fd_close(control->slot.fd);
+	control->slot.fd = -1;
 }
 
-size_t
-control_poll(const struct control *control, struct pollfd *fds,
-    msec_t *deadline)
+void
+control_wait(const struct control *control, struct waits *waits)
 {
-	const bool paused =
-	    control->pause != 0 && !clock_passed(control->retry_at);
-
-	fds[0] = (struct pollfd){ paused ? -1 : control->slot.fd, POLLIN, 0 };
-	if (paused)
-		*deadline = MIN(*deadline, control->retry_at);
+	if (clock_passed(control->retry_at))
+		waits_add(waits, control->slot.fd, POLLIN);
+	else
+		waits_until(waits, control->retry_at);
 	for (size_t i = 0; i < control->count; i++) {
-		fds[1 + i] = (struct pollfd){ control->clients[i]->reader.fd,
-			POLLIN, 0 };
-		*deadline = MIN(*deadline, control->clients[i]->deadline);
+		waits_add(waits, control->clients[i]->reader.fd, POLLIN);
+		waits_until(waits, control->clients[i]->deadline);
 	}
-	return 1 + control->count;
 }
 
 static void
-swap_serve(struct handoff *h, struct reader *client, const char *file)
+client_read(struct client *client, control_visit *visit, void *context)
 {
-	struct pollfd peer = { .fd = client->fd };
-	char real[PATH_MAX], why[REASON_SIZE];
+	char line[LINE_SIZE];
 
-	/* It has given up, and believes that nothing happened. */
-	if (poll(&peer, 1, 0) == 1)
-		return;
-	if (file != NULL && !program_allowed(&h->opt, file, real, why))
-		reply_outcome(h, client->fd, OUTCOME_REFUSED, why);
-	else if (!swap_is_idle(h))
-		reply_outcome(h, client->fd, OUTCOME_BUSY,
-		    "another start or swap is under way; try again when --query says serving");
-	else {
-		h->control.waiter = client->fd;
-		client->fd = -1;
-		swap_request(h, file != NULL ? real : NULL);
-	}
-}
+	reader_fill(&client->reader);
+	const enum line result = reader_next(&client->reader, line);
 
-enum query
-control_parse(const char *line, const char **file)
-{
-	*file = strncmp(line, "swap /", 6) == 0 ? line + 5 : NULL;
-	if (*file != NULL || strcmp(line, "swap") == 0)
-		return QUERY_SWAP;
-	return strcmp(line, "query") == 0 ? QUERY_STATE : QUERY_BAD;
-}
-
-static void
-client_read(struct handoff *h, struct reader *client)
-{
-	char line[REQUEST_MAX];
-	const char *file;
-
-	reader_fill(client);
-
-	const enum line result = reader_next(client, line);
-
-	if (result == LINE_NONE)
-		return;
-	switch (result == LINE_WHOLE ? control_parse(line, &file) : QUERY_BAD) {
-	case QUERY_SWAP:
-		swap_serve(h, client, file);
-		break;
-	case QUERY_STATE:
-		reply_query(h, client->fd);
-		break;
-	default:
-		reply_outcome(h, client->fd, OUTCOME_REFUSED, "not a request");
-	}
-	reader_close(client);
+	if (result != LINE_NONE && client->reader.fd != -1) {
+		visit(client->reader.fd, result == LINE_WHOLE ? line : "",
+		    context);
+		client->reader.fd = -1;
+	} else if (clock_passed(client->deadline))
+		reader_close(&client->reader);
 }
 
 static bool
-peer_is_allowed(const struct options *opt, int fd)
+peer_is_allowed(const struct control_options *opt, int fd)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
@@ -147,9 +107,8 @@ peer_is_allowed(const struct options *opt, int fd)
 
 /* A real client sends at once, so the oldest is the one that has stalled. */
 static void
-client_admit(struct handoff *h, int fd)
+client_admit(struct control *control, int fd)
 {
-	struct control *control = &h->control;
 	struct client *client = calloc(1, sizeof(*client));
 
 	if (client == NULL) {
@@ -165,47 +124,56 @@ client_admit(struct handoff *h, int fd)
 	control->clients[control->count++] = client;
 }
 
-static void
-client_accept(struct handoff *h)
+/* The listener stays readable through a shortage, so we pause. */
+static int
+client_accept(struct control *control)
 {
-	struct control *control = &h->control;
+	if (!clock_passed(control->retry_at) ||
+	    events_now(control->slot.fd, POLLIN) == 0)
+		return -1;
 	const int fd =
 	    accept4(control->slot.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
-	if (fd == -1) {
-		/* The listener stays readable through a shortage. */
-		if (errno != EAGAIN && errno != EINTR &&
-		    errno != ECONNABORTED) {
-			control->pause =
-			    MIN(MAX(2 * control->pause, PAUSE_FIRST), SECOND);
-			control->retry_at = clock_after(control->pause);
-		}
-		return;
+	if (fd != -1)
+		control->pause = 0;
+	else if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+		control->pause =
+		    MIN(MAX(2 * control->pause, PAUSE_FIRST), SECOND);
+		control->retry_at = clock_after(control->pause);
 	}
-	control->pause = 0;
-	if (peer_is_allowed(&h->opt, fd))
-		client_admit(h, fd);
-	else {
-		reply_outcome(NULL, fd, OUTCOME_REFUSED,
-		    "this user may not make requests; see --allow-uid");
-		close(fd);
-	}
+	return fd;
 }
 
 void
-control_serve(struct handoff *h, const struct pollfd *fds)
+control_step(struct control *control, control_visit *visit, void *context)
 {
-	struct control *control = &h->control;
-
-	for (size_t i = 0; i < control->count; i++) {
-		struct client *client = control->clients[i];
-
-		if (fds[1 + i].revents != 0)
-			client_read(h, &client->reader);
-		if (clock_passed(client->deadline))
-			reader_close(&client->reader);
-	}
+	for (size_t i = 0; i < control->count; i++)
+		client_read(control->clients[i], visit, context);
 	clients_sweep(control);
-	if (fds[0].revents != 0)
-		client_accept(h);
+	const int fd = client_accept(control);
+
+	if (fd != -1 && peer_is_allowed(control->opt, fd))
+		client_admit(control, fd);
+	else if (fd != -1)
+		visit(fd, NULL, context);
+}
+
+bool
+control_allows(const struct control *control, const char *file,
+    char real[PATH_MAX], char why[REASON_SIZE])
+{
+	if (control->opt->programs.count == 0) {
+		snprintf(why, REASON_SIZE,
+		    "this pg-handoff was started with no --allow, so it runs no other program");
+		return false;
+	}
+	if (realpath(file, real) == NULL) {
+		snprintf(why, REASON_SIZE, "cannot find '%.900s': %m", file);
+		return false;
+	}
+	ARRAY_FOREACH(pattern, &control->opt->programs)
+		if (fnmatch(*pattern, real, FNM_PATHNAME) == 0)
+			return true;
+	snprintf(why, REASON_SIZE, "'%.900s' matches no --allow pattern", real);
+	return false;
 }

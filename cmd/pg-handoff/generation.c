@@ -1,4 +1,3 @@
-/* A generation once it has started: finding, stopping and reaping it. */
 #include <sys/param.h>
 #include <sys/wait.h>
 
@@ -9,52 +8,66 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "base/fd.h"
+#include "base/cli.h"
 #include "base/sig.h"
-#include "handoff.h"
+#include "generation.h"
 #include "job/abandoned.h"
-#include "job/stop.h"
 #include "proc/handle.h"
 
-bool
-generation_find_job(struct generation *generation)
+struct generation *
+generation_new(void)
 {
-	struct proc front;
+	struct generation *new = calloc(1, sizeof(*new));
 
-	if (generation->job.record.command == 0 && !generation->ended &&
-	    proc_read(generation->pid, &front) == 0 &&
-	    !job_of_guard(&front, &generation->job))
-		generation->job = (struct job){ 0 };
-	return generation->job.record.command != 0;
+	if (new == NULL)
+		return NULL;
+	new->started = clock_now();
+	new->signal_at = new->kill_at = new->binder.open_until = NEVER;
+	new->news.fd = new->notify.fd = new->channel.reader.fd = -1;
+	new->binder.trap = new->binder.joining = -1;
+	return new;
 }
 
-/* Unreaped or not, the command is the keeper's child for as long as it runs. */
-bool
-generation_command(struct generation *generation, struct proc *command)
+static void
+descriptors_close(struct generation *generation)
 {
-	return !generation->ended && generation_find_job(generation) &&
-	    proc_read(generation->job.record.command, command) == 0 &&
-	    (command->ppid == generation->job.keeper.pid ||
-		command->state == PROC_UNKNOWN);
+	reader_close(&generation->news);
+	reader_close(&generation->channel.reader);
+	notify_close(&generation->notify);
+	binder_close(&generation->binder);
+}
+
+void
+generation_free(struct generation *generation)
+{
+	descriptors_close(generation);
+	drain_free(&generation->drain);
+	tree_free(&generation->remains.tree);
+	free(generation);
+}
+
+bool
+generation_has_started(const struct generation *generation)
+{
+	return generation->id[0] != '\0';
 }
 
 bool
 generation_is_alive(struct generation *generation)
 {
-	struct proc command;
-
-	return generation_command(generation, &command);
+	return generation->stage < STAGE_ENDED &&
+	    generation->command.pid != 0 &&
+	    proc_refresh(&generation->command) == 0;
 }
 
 bool
 generation_is_wrapper(struct generation *generation)
 {
 	struct pids children = { 0 };
-	struct proc command;
 
-	if (generation_command(generation, &command) &&
-	    proc_is_shell(command.pid))
-		table_children_now(&command, &children);
+	if (generation_is_alive(generation) &&
+	    proc_is_shell(generation->command.pid))
+		table_children_now(&generation->command, &children);
 	free(children.at);
 	return children.count > 0;
 }
@@ -66,9 +79,9 @@ generation_describe_end(const struct generation *generation, char *text,
 	const int status = generation->status;
 	char name[SIG_NAME_SIZE];
 
-	if (!generation->ended)
+	if (generation->stage < STAGE_ENDED)
 		snprintf(text, size,
-		    "generation %u failed, and cannot be killed",
+		    "generation %u failed, and has left processes",
 		    generation->number);
 	else if (WIFSIGNALED(status))
 		snprintf(text, size, "generation %u was killed by %s",
@@ -83,147 +96,224 @@ generation_describe_end(const struct generation *generation, char *text,
 }
 
 void
-generation_retire(struct generation *generation, msec_t after)
+generation_stop(struct generation *generation, msec_t after)
 {
-	if (!generation->stopping)
-		generation->stop_at =
-		    MIN(generation->stop_at, clock_after(after));
-	fd_close(generation->notify_fd);
-	generation->notify_fd = -1;
+	generation->signal_at = MIN(generation->signal_at, clock_after(after));
 }
 
 void
-generation_free(struct generation *generation)
+generation_drop(struct generation **generation, msec_t after)
 {
-	fd_close(generation->notify_fd);
-	reader_close(&generation->channel);
-	free(generation);
+	if (*generation == NULL)
+		return;
+	generation_stop(*generation, after);
+	(*generation)->dropped = true;
+	*generation = NULL;
 }
 
-/* The front is our unreaped child.  Either guard process may be stopped. */
+/* Quotes inside a JSON string are escaped, so a key cannot be mistaken. */
+static const char *
+value_find(const char *line, const char *key)
+{
+	const char *found = strstr(line, key);
+
+	return found != NULL ? found + strlen(key) : "";
+}
+
+/* A pid that has another parent by now has been recycled. */
+static void
+child_read(const char *number, pid_t parent, struct proc *proc)
+{
+	if (atoi(number) <= 0 || proc_read(atoi(number), proc) == -1 ||
+	    (proc->state != PROC_UNKNOWN && proc->ppid != parent &&
+		proc->ppid != getpid()))
+		proc->pid = 0;
+}
+
+static void
+news_read(struct generation *generation)
+{
+	char line[LINE_SIZE];
+
+	reader_fill(&generation->news);
+	for (enum line result;
+	     (result = reader_next(&generation->news, line)) != LINE_NONE;) {
+		const char *command = result == LINE_WHOLE ?
+		    value_find(line, "\"command\": ") :
+		    "";
+
+		if (generation_has_started(generation) || command[0] == '\0') {
+			generation->reported = true;
+			continue;
+		}
+		snprintf(generation->id, sizeof(generation->id), "%s",
+		    value_find(line, "\"id\": \""));
+		child_read(value_find(line, "\"keeper\": "),
+		    generation->guard.pid, &generation->keeper);
+		child_read(command, generation->keeper.pid,
+		    &generation->command);
+	}
+}
+
+/* The guard is our unreaped child.  It, or its keeper, may be stopped. */
 static void
 guard_signal(struct generation *generation, int signo)
 {
-	generation_find_job(generation);
-	if (!generation->ended) {
-		kill(generation->pid, signo);
-		kill(generation->pid, SIGCONT);
-	}
-	if (generation->job.keeper.pid != 0)
-		handle_send(&generation->job.keeper, SIGCONT, NULL);
-}
-
-/*
- * After its front, what is left of a generation is ours, and in its session:
- * a keeper that is emptying the job, or members that have lost both guards.
- */
-static bool
-orphans_remain(const struct generation *generation, const struct pids *children)
-{
-	bool remain = false;
-
-	ARRAY_FOREACH(pid, children) {
-		struct proc orphan;
-
-		if (getsid(*pid) != generation->pid)
-			continue;
-		remain = true;
-		if (proc_read(*pid, &orphan) == 0 &&
-		    orphan.state != PROC_UNKNOWN)
-			kill(*pid,
-			    keeper_id(&orphan) != NULL ? SIGCONT : SIGKILL);
-	}
-	return remain;
+	kill(generation->guard.pid, signo);
+	kill(generation->guard.pid, SIGCONT);
+	if (generation->keeper.pid != 0)
+		handle_send(&generation->keeper, SIGCONT, NULL);
 }
 
 static int
-escapees_kill(const struct job *job, struct tree *members, void *id)
+remains_take(const struct job *job, struct tree *members, void *context)
 {
-	bool remain = false;
+	struct generation *generation = context;
+	struct tree *remains = &generation->remains.tree;
+	int result = 0;
 
 	ARRAY_FOREACH(member, members)
-		remain |= strcmp(job->record.id, id) == 0 &&
-		    handle_send(&member->proc, SIGKILL, NULL) == 0;
+		if (strcmp(job->record.id, generation->id) == 0 &&
+		    tree_find(remains, member->proc.pid) == NULL)
+			result |= tree_add(remains, &member->proc);
 	tree_free(members);
-	return remain ? -1 : 0;
+	return result;
 }
 
-/* If both guard processes were killed, some may have left the session. */
+/*
+ * The keeper of a killed guard empties the job itself.  If it was killed too,
+ * what is left is in the guard's session, or has the job's id.
+ */
 static bool
-escapees_remain(struct generation *generation)
+remains_are_gone(struct generation *generation)
 {
-	return generation->status == SIGKILL && generation->job.known &&
-	    abandoned_each(&(struct jobs){ 0 }, escapees_kill,
-		generation->job.record.id) == -1;
+	struct stop *stop = &generation->remains;
+
+	if (generation->keeper.pid != 0 &&
+	    (handle_send(&generation->keeper, SIGCONT, NULL) == 0 ||
+		errno != ESRCH))
+		return false;
+	news_read(generation);
+	if (generation->reported || !WIFSIGNALED(generation->status))
+		return true;
+	tree_prune(&stop->tree);
+	if (stop->tree.count == 0 &&
+	    (tree_add_set(&stop->tree, 0, generation->guard.pid) == -1 ||
+		abandoned_each(&(struct jobs){ 0 }, remains_take, generation) ==
+		    -1))
+		return false;
+	if (stop->tree.count == 0)
+		return true;
+	stop_begin(stop, SIGKILL, 0);
+	stop_step(stop);
+	return false;
 }
 
 static void
-ends_confirm(struct handoff *h)
-{
-	const struct proc self = proc_self();
-	struct pids children = { 0 };
-	struct generation *generation;
-	const bool listed = table_children_now(&self, &children) == 0;
-
-	h->confirm_at = listed ? NEVER : clock_after(HANDLE_POLL);
-	TAILQ_FOREACH(generation, &h->generations, link) {
-		if (!listed || !generation->ended || generation->gone ||
-		    orphans_remain(generation, &children))
-			continue;
-		generation->gone = !escapees_remain(generation);
-		if (generation->gone)
-			held_report(h);
-		else
-			h->confirm_at = clock_after(HANDLE_POLL);
-	}
-	free(children.at);
-}
-
-void
-generations_reap(struct handoff *h)
+children_reap(struct generations *generations)
 {
 	struct generation *generation;
 	int status;
 	pid_t pid;
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0 ||
-	    (pid == -1 && errno != ECHILD)) {
-		if (pid == h->probe)
-			ready_probe_ended(h, status);
-		TAILQ_FOREACH(generation, &h->generations, link)
-			if (generation->pid == pid && !generation->ended) {
-				generation->ended = true;
+	    (pid == -1 && errno != ECHILD))
+		TAILQ_FOREACH(generation, generations, link)
+			if (generation->guard.pid == pid &&
+			    generation->stage < STAGE_ENDED) {
+				generation->stage = STAGE_ENDED;
 				generation->status = status;
 			}
-	}
-	ends_confirm(h);
 }
 
-msec_t
-generations_tick(struct handoff *h)
+static void
+stage_step(struct generation *generation, struct lanes *lanes)
+{
+	if (generation->stage == STAGE_RUNNING &&
+	    clock_passed(generation->signal_at) &&
+	    drain_is_over(&generation->drain, lanes, generation->number)) {
+		guard_signal(generation, SIGTERM);
+		generation->stage = STAGE_SIGNALLED;
+		generation->kill_at = clock_after(generation->grace);
+	} else if (generation->stage == STAGE_SIGNALLED &&
+	    clock_passed(generation->kill_at)) {
+		guard_signal(generation, SIGKILL);
+		generation->kill_at = NEVER;
+	} else if (generation->stage == STAGE_ENDED &&
+	    remains_are_gone(generation)) {
+		generation->stage = STAGE_GONE;
+		descriptors_close(generation);
+		if (generation->number != 0)
+			lanes_release(lanes, generation->number);
+	}
+}
+
+void
+generations_step(struct generations *generations, struct lanes *lanes)
 {
 	struct generation *generation, *later;
-	msec_t next = h->confirm_at;
 
-	TAILQ_FOREACH_SAFE(generation, &h->generations, link, later) {
-		if (generation->gone && generation != h->incumbent &&
-		    generation != h->successor && generation != h->last) {
-			TAILQ_REMOVE(&h->generations, generation, link);
+	children_reap(generations);
+	TAILQ_FOREACH_SAFE(generation, generations, link, later) {
+		news_read(generation);
+		channel_read(&generation->channel);
+		binder_step(&generation->binder, lanes);
+		stage_step(generation, lanes);
+		if (generation->stage == STAGE_GONE && generation->dropped) {
+			TAILQ_REMOVE(generations, generation, link);
 			generation_free(generation);
-			continue;
 		}
-		if (clock_passed(generation->stop_at)) {
-			guard_signal(generation, SIGTERM);
-			generation->stopping = true;
-			generation->stop_at = NEVER;
-			generation->kill_at = h->opt.grace == NEVER ?
-			    NEVER :
-			    clock_after(h->opt.grace + STOP_REACTION);
-		} else if (clock_passed(generation->kill_at)) {
-			guard_signal(generation, SIGKILL);
-			generation->kill_at = NEVER;
-		}
-		next = MIN(next, MIN(generation->stop_at, generation->kill_at));
 	}
-	return next;
+}
+
+/* A keeper that outlives its guard becomes our child, so its end wakes us. */
+void
+generations_wait(const struct generations *generations, struct waits *waits)
+{
+	const struct generation *each;
+
+	TAILQ_FOREACH(each, generations, link) {
+		waits_add(waits, each->news.fd, POLLIN);
+		waits_add(waits, each->channel.reader.fd, POLLIN);
+		waits_add(waits, each->notify.fd, POLLIN);
+		binder_wait(&each->binder, waits);
+		if (each->stage == STAGE_RUNNING)
+			waits_until(waits,
+			    MAX(each->signal_at, each->drain.look_at));
+		else if (each->stage == STAGE_SIGNALLED)
+			waits_until(waits, each->kill_at);
+		else if (each->stage == STAGE_ENDED)
+			waits_until(waits,
+			    clock_after(each->remains.phase == STOP_KILL ?
+				    HANDLE_POLL :
+				    SECOND));
+		else if (each->dropped)
+			waits_until(waits, 0);
+	}
+}
+
+bool
+generations_are_settled(const struct generations *generations)
+{
+	const struct generation *each;
+
+	TAILQ_FOREACH(each, generations, link)
+		if (binder_is_joining(&each->binder) ||
+		    (each->stage < STAGE_ENDED &&
+			!generation_has_started(each)))
+			return false;
+	return true;
+}
+
+int
+generations_count(const struct generations *generations,
+    const struct generation *one, const struct generation *other, bool probes)
+{
+	const struct generation *each;
+	int count = 0;
+
+	TAILQ_FOREACH(each, generations, link)
+		count += each != one && each != other &&
+		    each->stage != STAGE_GONE && (probes || each->number != 0);
+	return count;
 }

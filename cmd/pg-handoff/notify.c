@@ -1,104 +1,185 @@
-/* sd_notify(3): from each generation to us, and from us to our manager. */
+#include <sys/stat.h>
+
+#include <bsd/stdlib.h>
+#include <errno.h>
+#include <glob.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdalign.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "base/msg.h"
-#include "handoff.h"
+#include "base/retry.h"
+#include "base/text.h"
+#include "net/slot.h"
+#include "notify.h"
+#include "proc/proc.h"
 
-/* Bound to no name, a socket is given an abstract one that is free. */
-int
-notify_open(char name[ADDRESS_SIZE])
+#define FOLDER "pg-handoff."
+
+/* Where the folders go.  A service may have several runtime directories. */
+static void
+base_format(char path[ADDRESS_SIZE], const char *rest)
 {
-	const int fd = socket(AF_UNIX,
-		      SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0),
-		  on = 1;
+	const char *base = getenv("RUNTIME_DIRECTORY") ?: getenv("TMPDIR");
+	size_t length = base != NULL ? strcspn(base, ":") : 0;
+
+	if (length == 0 || length > 64 || base[0] != '/')
+		length = strlen(base = "/tmp");
+	snprintf(path, ADDRESS_SIZE, "%.*s/" FOLDER "%s", (int)length, base,
+	    rest);
+}
+
+void
+notify_sweep(void)
+{
+	char pattern[ADDRESS_SIZE];
+	struct address address;
+	struct stat st;
+	glob_t found;
+
+	base_format(pattern, "*/*");
+	if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
+		return;
+	for (char **path = found.gl_pathv; *path != NULL; path++)
+		if (address_parse_unix(*path, &address) == NULL &&
+		    lstat(dirname(*path), &st) == 0 && S_ISDIR(st.st_mode) &&
+		    st.st_uid == geteuid() && slot_remove_stale(&address))
+			rmdir(*path);
+	globfree(&found);
+}
+
+/*
+ * A member may have changed its user, so anyone may write to the socket; but
+ * its name is secret.  The kernel shows all users the name that a socket was
+ * bound to, so it is renamed afterwards.  The sticky bit keeps tmp cleaners
+ * away.
+ */
+static int
+path_bind(struct notify *notify)
+{
+	char folder[ADDRESS_SIZE], first[ADDRESS_SIZE] = "";
+	struct address address;
+
+	base_format(folder, "XXXXXX");
+	if (mkdtemp(folder) == NULL)
+		return -1;
+	text_append(first, sizeof(first), "%s/notify", folder);
+	text_append(notify->name, sizeof(notify->name), "%s/%08x%08x", folder,
+	    arc4random(), arc4random());
+	if (address_parse_unix(first, &address) == NULL &&
+	    bind(notify->fd, &address.any, address.length) == 0 &&
+	    chmod(first, S_ISVTX | 0666) == 0 && chmod(folder, 0711) == 0 &&
+	    rename(first, notify->name) == 0)
+		return 0;
+	unlink(first);
+	rmdir(folder);
+	notify->name[0] = '\0';
+	return -1;
+}
+
+/* With nowhere to write, the kernel picks an abstract name, which most can use.
+ */
+static int
+abstract_bind(struct notify *notify)
+{
 	struct address address = { .un.sun_family = AF_UNIX };
 
-	if (fd == -1 ||
-	    setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)) == -1 ||
-	    bind(fd, &address.any, sizeof(sa_family_t)) == -1 ||
-	    address_of(fd, &address) == -1) {
-		fd_close(fd);
+	if (bind(notify->fd, &address.any, sizeof(sa_family_t)) == -1 ||
+	    address_of(notify->fd, &address) == -1 ||
+	    address_path(&address) != NULL)
 		return -1;
+	address_format_bare(&address, notify->name);
+	return 0;
+}
+
+int
+notify_open(struct notify *notify)
+{
+	const int on = 1;
+
+	*notify = (struct notify){
+		.fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
+		    0)
+	};
+	if (notify->fd == -1 ||
+	    setsockopt(notify->fd, SOL_SOCKET, SO_PASSCRED, &on, sizeof(on)) ==
+		-1)
+		return -1;
+	return path_bind(notify) == 0 ? 0 : abstract_bind(notify);
+}
+
+void
+notify_close(struct notify *notify)
+{
+	if (notify->name[0] == '/' && RETRY(unlink(notify->name)) == 0)
+		RETRY(rmdir(dirname(notify->name)));
+	notify->name[0] = '\0';
+	fd_close(notify->fd);
+	notify->fd = -1;
+}
+
+size_t
+notice_find(const char *notice, const char *start, const char **line)
+{
+	for (*line = notice; **line != '\0'; *line += **line == '\n') {
+		const size_t length = strcspn(*line, "\n");
+
+		if (strncmp(*line, start, strlen(start)) == 0)
+			return length;
+		*line += length;
 	}
-	address_format_bare(&address, name);
-	return fd;
+	return 0;
 }
 
 bool
-notify_says_ready(const char *message)
+notice_says_ready(const char *notice)
 {
-	for (const char *line = message; *line != '\0'; line += *line == '\n') {
-		const size_t length = strcspn(line, "\n");
+	const char *line;
 
-		if (length == strlen("READY=1") &&
-		    strncmp(line, "READY=1", length) == 0)
-			return true;
-		line += length;
-	}
-	return false;
+	return notice_find(notice, "READY=", &line) == strlen("READY=1") &&
+	    line[strlen("READY=")] == '1';
 }
 
+/* A sender that has ended cannot be traced, but it did know the secret name. */
 static bool
-is_member(const struct generation *generation, pid_t pid)
+is_member(const struct notify *notify, pid_t guard, pid_t sender)
 {
-	struct proc proc = { .ppid = pid };
+	struct proc proc = { .ppid = sender };
 
-	while (proc.ppid > 1 && proc.ppid != generation->pid)
-		if (proc_read(proc.ppid, &proc) == -1)
-			return false;
-	return proc.ppid == generation->pid;
+	while (proc.ppid > 1 && proc.ppid != guard)
+		if (proc_read(proc.ppid, &proc) == -1 ||
+		    proc.state == PROC_UNKNOWN)
+			return notify->name[0] == '/';
+	return proc.ppid == guard;
 }
 
 /* There is room for credentials only, so the kernel closes any descriptors. */
-void
-notify_read(struct generation *generation)
+bool
+notify_read(struct notify *notify, pid_t guard, char notice[NOTICE_SIZE])
 {
 	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))];
-	char text[REQUEST_MAX + 1];
-	struct iovec data = { text, REQUEST_MAX };
+	struct iovec data = { notice, NOTICE_SIZE - 1 };
 	struct msghdr message = { .msg_iov = &data,
 		.msg_iovlen = 1,
 		.msg_control = control,
 		.msg_controllen = sizeof(control) };
-	const ssize_t length =
-	    recvmsg(generation->notify_fd, &message, MSG_CMSG_CLOEXEC);
+	const ssize_t length = notify->fd != -1 ?
+	    recvmsg(notify->fd, &message, MSG_CMSG_CLOEXEC) :
+	    -1;
 	const struct cmsghdr *header =
 	    length > 0 ? CMSG_FIRSTHDR(&message) : NULL;
 	struct ucred sender;
 
 	if (header == NULL || header->cmsg_type != SCM_CREDENTIALS ||
 	    (message.msg_flags & MSG_TRUNC))
-		return;
-	text[length] = '\0';
+		return false;
+	notice[length] = '\0';
 	memcpy(&sender, CMSG_DATA(header), sizeof(sender));
-	if (notify_says_ready(text) &&
-	    (sender.uid == geteuid() || is_member(generation, sender.pid)))
-		generation->notified = true;
-}
-
-void
-notify_manager(void)
-{
-	static const char ready[] = "READY=1\n";
-	const char *name = getenv("NOTIFY_SOCKET");
-	struct address address;
-
-	if (name == NULL || address_parse_unix(name, &address) != NULL)
-		return;
-
-	const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	const struct timeval patience = { .tv_sec = 1 };
-
-	if (fd == -1 ||
-	    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience,
-		sizeof(patience)) == -1 ||
-	    sendto(fd, ready, strlen(ready), MSG_NOSIGNAL, &address.any,
-		address.length) == -1)
-		msg_log("cannot report to the service manager at '%s': %m",
-		    name);
-	fd_close(fd);
+	if (sender.uid != geteuid() && !is_member(notify, guard, sender.pid))
+		return false;
+	notify->ready |= notice_says_ready(notice);
+	return true;
 }

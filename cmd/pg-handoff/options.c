@@ -1,17 +1,18 @@
-/* The command line, for the resident and for its client. */
+#include <pwd.h>
 #include <signal.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/parse.h"
-#include "handoff.h"
+#include "options.h"
 
 enum {
 	READY = CLI_LONG,
 	READY_TIMEOUT,
 	SETTLE,
+	DRAIN,
+	PROBATION,
 	EXCLUSIVE,
 	COOPERATIVE,
 	LOCK,
@@ -19,18 +20,27 @@ enum {
 	ALLOW,
 	ALLOW_UID,
 	PIDFILE,
+	WAIT,
+	/* In the order of enum verb. */
+	QUERY,
 	SWAP,
-	QUERY
+	ROLLBACK,
+	STOP,
 };
 
 static const struct cli_option table[] = {
-	{ 'S', "control", "PATH", "the socket for --swap and --query" },
+	{ 'S', "control", "PATH", "the socket for --swap and other requests" },
+	{ 'C', "chdir", "DIR", "run each generation where DIR leads then" },
+	{ 'n', "name", "NAME", "call the generations NAME.1, NAME.2, ..." },
 	{ READY, "ready", "MODE",
-	    "auto, notify, fd:N, exec:STRING or delay:D" },
+	    "auto, http:PATH, exec:CMD, notify, fd:N, delay:D" },
 	{ READY_TIMEOUT, "ready-timeout", "D",
 	    "roll back if not ready after D (30s)" },
 	{ SETTLE, "settle", "D", "keep the old generation D longer (500ms)" },
-	{ 's', "signal", "SIG", "what drains a generation (TERM)" },
+	{ DRAIN, "drain", "D", "wait D for its keep-alive connections (5s)" },
+	{ PROBATION, "probation", "D",
+	    "go back if a release fails within D (1m)" },
+	{ 's', "signal", "SIG", "what stops a generation (TERM)" },
 	{ 'g', "grace", "D", "from that signal to KILL (30s)" },
 	{ EXCLUSIVE, "exclusive", NULL, "never two generations at once" },
 	{ COOPERATIVE, "cooperative", NULL,
@@ -38,11 +48,15 @@ static const struct cli_option table[] = {
 	{ LOCK, "lock", "FILE", "with either: wait until this flock is free" },
 	{ RESPAWN, "respawn", NULL, "restart a server that dies" },
 	{ ALLOW, "allow", "PATTERN", "programs that a request may name" },
-	{ ALLOW_UID, "allow-uid", "UID", "another user who may make requests" },
+	{ ALLOW_UID, "allow-uid", "USER",
+	    "another user who may make requests" },
 	{ PIDFILE, "pidfile", "FILE", "write the pid of pg-handoff here" },
 	{ SWAP, "swap", NULL, "ask for a swap, and wait for the outcome" },
+	{ ROLLBACK, "rollback", NULL, "swap to the previous release" },
 	{ QUERY, "query", NULL, "ask what is being served" },
-	{ 'J', "json", NULL, "with --swap or --query, print JSON" },
+	{ WAIT, "wait", "D", "with --query, wait up to D for readiness" },
+	{ STOP, "stop", NULL, "stop it all, and wait until it is gone" },
+	{ 'J', "json", NULL, "with a request, print JSON" },
 	{ 0 },
 };
 
@@ -51,127 +65,142 @@ static struct cli cli = {
 	.usage =
 	    "Usage: pg-handoff [options] [--] COMMAND [ARG...]\n"
 	    "       pg-handoff -S PATH --swap [-J] [PROGRAM]\n"
-	    "       pg-handoff -S PATH --query [-J]\n"
-	    "Replace a running server without refusing a connection, or roll back.\n",
+	    "       pg-handoff -S PATH --rollback | --stop | --query [--wait D] [-J]\n"
+	    "Replace a running server with no failed request, or roll back.\n",
 	.tables = { table, socket_options },
-	.examples = "  pg-handoff -S ctl -l 8080 gunicorn app:app &\n"
+	.examples = "  pg-handoff -S ctl --ready http:/up npm start &\n"
 		    "  pg-handoff -S ctl --swap\n",
 	.misuse = EXIT_WRAPPER,
 	.wrapper = true,
 };
 
-static const char *
-after(const char *prefix)
+static uid_t
+user_parse(void)
 {
-	return strncasecmp(optarg, prefix, strlen(prefix)) == 0 ?
-	    optarg + strlen(prefix) :
-	    "";
+	const struct passwd *entry;
+	long long uid;
+
+	if (parse_number(optarg, 0, (uid_t)-2, &uid) == 0)
+		return (uid_t)uid;
+	if ((entry = getpwnam(optarg)) == NULL)
+		cli_reject("a user's name or number");
+	return entry->pw_uid;
 }
 
-static enum readiness
-readiness_parse(struct options *opt)
+/* Returns false if the option is not about the policy. */
+static bool
+policy_take(struct policy *policy, int key)
 {
-	long long fd;
-
-	if (strcasecmp(optarg, "auto") == 0)
-		return READY_AUTO;
-	if (strcasecmp(optarg, "notify") == 0)
-		return READY_NOTIFY;
-	if (parse_number(after("fd:"), SOCKETS_FIRST, INT_MAX - 1, &fd) == 0) {
-		opt->ready_fd = (int)fd;
-		return READY_FD;
+	switch (key) {
+	case READY:
+		if (!readiness_parse(&policy->readiness, optarg))
+			cli_reject(
+			    "auto, http:PATH, an http:// URL, exec:STRING, notify, fd:N (above the sockets) or delay:D");
+		break;
+	case READY_TIMEOUT:
+		if ((policy->ready_timeout = cli_duration()) == 0)
+			cli_reject("more than 0, or inf for no limit");
+		break;
+	case SETTLE:
+		if ((policy->settle = cli_duration()) == NEVER)
+			cli_reject("a finite duration");
+		break;
+	case DRAIN:
+		policy->drain = cli_duration();
+		break;
+	case PROBATION:
+		policy->probation = cli_duration();
+		break;
+	case EXCLUSIVE:
+		policy->exclusive = true;
+		break;
+	case LOCK:
+		policy->lock = optarg;
+		break;
+	case RESPAWN:
+		policy->respawn = true;
+		break;
+	case 'C':
+		if ((policy->directory = optarg)[0] == '\0')
+			cli_reject("a directory");
+		break;
+	default:
+		return false;
 	}
-	if ((opt->ready_script = after("exec:"))[0] != '\0')
-		return READY_EXEC;
-	if (parse_duration(after("delay:"), &opt->ready_delay) == 0 &&
-	    opt->ready_delay != NEVER)
-		return READY_DELAY;
-	cli_reject(
-	    "auto, notify, fd:N (above the sockets), exec:STRING or delay:D");
+	return true;
 }
 
 static void
 resident_take(struct options *opt, int key)
 {
 	switch (key) {
-	case READY:
-		opt->readiness = readiness_parse(opt);
-		break;
-	case READY_TIMEOUT:
-		if ((opt->ready_timeout = cli_duration()) == 0)
-			cli_reject("more than 0, or inf for no limit");
-		break;
-	case SETTLE:
-		if ((opt->settle = cli_duration()) == NEVER)
-			cli_reject("a finite duration");
+	case 'n':
+		if (!record_name_valid(opt->launch.name = optarg) ||
+		    strlen(optarg) > LAUNCH_NAME_MAX)
+			cli_reject("1 to 50 bytes, not all digits");
 		break;
 	case 's':
-		opt->signal = cli_signal();
+		opt->launch.signal = cli_signal();
 		break;
 	case 'g':
-		opt->grace = cli_duration();
-		break;
-	case EXCLUSIVE:
-		opt->exclusive = true;
+		opt->launch.grace = cli_duration();
 		break;
 	case COOPERATIVE:
-		opt->cooperative = true;
-		break;
-	case LOCK:
-		opt->lock = optarg;
-		break;
-	case RESPAWN:
-		opt->respawn = true;
+		opt->launch.cooperative = true;
 		break;
 	case ALLOW:
 		if (optarg[0] != '/')
 			cli_reject(
 			    "a pattern for a real path, which begins with /");
-		if (ARRAY_PUSH(&opt->allowed, optarg) == -1)
+		if (ARRAY_PUSH(&opt->control.programs, optarg) == -1)
 			cli_misuse("cannot take --allow: %m");
 		break;
 	case ALLOW_UID:
-		if (ARRAY_PUSH(&opt->users, (uid_t)cli_number(0, (uid_t)-2)) ==
-		    -1)
+		if (ARRAY_PUSH(&opt->control.users, user_parse()) == -1)
 			cli_misuse("cannot take --allow-uid: %m");
 		break;
 	case PIDFILE:
 		opt->pidfile = optarg;
 		break;
 	default:
-		socket_options_take(&opt->sockets, key);
+		if (!policy_take(&opt->policy, key))
+			socket_options_take(&opt->sockets, key);
 	}
 }
 
 static void
-resident_check(const struct options *opt)
+resident_check(const struct options *opt, bool ready_given)
 {
-	if (opt->command[0] == NULL)
+	const struct policy *policy = &opt->policy;
+	char **command = opt->launch.command;
+	const char *file;
+
+	if (command[0] == NULL)
 		cli_misuse(
 		    "no command; give one, or --swap or --query, or try --help");
-	if (opt->command[1] == NULL && opt->sockets.listen.count == 0 &&
-	    (strcmp(opt->command[0], "swap") == 0 ||
-		strcmp(opt->command[0], "query") == 0))
+	if (command[1] == NULL && opt->sockets.listen.count == 0 &&
+	    request_parse(command[0], &file) != VERB_NONE)
 		cli_misuse("for a request, use --%s; for a program, ./%s",
-		    opt->command[0], opt->command[0]);
-	if (opt->json)
-		cli_misuse("--json goes with --swap or --query");
-	if (opt->exclusive && opt->cooperative)
+		    command[0], command[0]);
+	if (opt->json || opt->wait != 0)
+		cli_misuse(opt->json ? "--json goes with --swap or --query" :
+				       "--wait goes with --query");
+	if (policy->exclusive && opt->launch.cooperative)
 		cli_misuse("choose one of --exclusive and --cooperative");
-	if (opt->lock != NULL && !opt->exclusive && !opt->cooperative)
+	if (policy->lock != NULL && !policy->exclusive &&
+	    !opt->launch.cooperative)
 		cli_misuse("--lock needs --exclusive or --cooperative");
-	if (opt->cooperative && opt->readiness != READY_AUTO)
+	if (opt->launch.cooperative && ready_given)
 		cli_misuse(
 		    "--ready does not go with --cooperative, whose server says ready itself");
-	if (opt->readiness == READY_DELAY &&
-	    opt->ready_delay >= opt->ready_timeout)
+	if (policy->readiness.delay >= policy->ready_timeout)
 		cli_misuse(
 		    "--ready delay: must be shorter than --ready-timeout");
-	if (opt->readiness == READY_FD &&
-	    opt->ready_fd >= sysconf(_SC_OPEN_MAX))
+	if (policy->readiness.fd >= sysconf(_SC_OPEN_MAX) - 1)
 		cli_misuse("--ready fd:%d is past the limit on descriptors",
-		    opt->ready_fd);
-	if (opt->control == NULL && opt->allowed.count + opt->users.count > 0)
+		    policy->readiness.fd);
+	if (opt->control.path == NULL &&
+	    opt->control.programs.count + opt->control.users.count > 0)
 		cli_misuse(
 		    "--allow and --allow-uid need a control socket: -S PATH");
 }
@@ -179,16 +208,19 @@ resident_check(const struct options *opt)
 static void
 client_check(const struct options *opt, bool resident_options)
 {
-	const char *operand = opt->command[0];
+	char **operands = opt->launch.command;
 
-	if (opt->control == NULL)
+	if (opt->control.path == NULL)
 		cli_misuse("say which pg-handoff to ask: -S PATH");
 	if (resident_options)
 		cli_misuse(
 		    "a request takes only -S and -J; the other options belong to the running pg-handoff");
-	if (operand != NULL && opt->role == ROLE_QUERY)
-		cli_misuse("--query takes no operand");
-	if (operand != NULL && opt->command[1] != NULL)
+	if (opt->wait != 0 && opt->verb != VERB_QUERY)
+		cli_misuse("--wait goes with --query; --%s waits by itself",
+		    verb_name(opt->verb));
+	if (operands[0] != NULL && opt->verb != VERB_SWAP)
+		cli_misuse("--%s takes no operand", verb_name(opt->verb));
+	if (operands[0] != NULL && operands[1] != NULL)
 		cli_misuse(
 		    "--swap takes one PROGRAM, after any options; a request never changes the arguments");
 }
@@ -197,45 +229,67 @@ client_check(const struct options *opt, bool resident_options)
 static bool
 looks_like_client(char *argv[])
 {
+	const char *file;
+
 	while (*++argv != NULL && strcmp(*argv, "--") != 0)
-		if (strcmp(*argv, "--swap") == 0 ||
-		    strcmp(*argv, "--query") == 0)
+		if (strncmp(*argv, "--", 2) == 0 &&
+		    request_parse(*argv + 2, &file) != VERB_NONE)
 			return true;
 	return false;
+}
+
+/* Returns false if the option is for the resident alone. */
+static bool
+client_take(struct options *opt, int key)
+{
+	const char *expected;
+
+	if (key == 'S') {
+		if ((expected = address_parse_unix(opt->control.path = optarg,
+			 &opt->control.address)) != NULL)
+			cli_reject(expected);
+	} else if (key >= QUERY && key <= STOP) {
+		if (opt->verb != VERB_NONE)
+			cli_misuse(
+			    "choose one of --swap, --rollback, --query and --stop");
+		opt->verb = VERB_QUERY + (key - QUERY);
+	} else if (key == WAIT)
+		opt->wait = cli_duration();
+	else if (key == 'J')
+		opt->json = true;
+	else
+		return false;
+	return true;
 }
 
 void
 options_parse(struct options *opt, int argc, char *argv[])
 {
 	bool resident_options = false;
-	const char *expected;
 
 	*opt = (struct options){ .sockets.mode = SOCKET_MODE,
-		.ready_timeout = 30 * SECOND,
-		.settle = SECOND / 2,
-		.grace = 30 * SECOND,
-		.signal = SIGTERM };
+		.launch = { .signal = SIGTERM, .grace = 30 * SECOND },
+		.policy = { .ready_timeout = 30 * SECOND,
+		    .settle = SECOND / 2,
+		    .drain = 5 * SECOND,
+		    .probation = 60 * SECOND } };
+	readiness_parse(&opt->policy.readiness, "auto");
+	const struct mode *usual = opt->policy.readiness.mode;
+
 	cli.misuse = looks_like_client(argv) ? EXIT_MISUSE : EXIT_WRAPPER;
 	for (int key; (key = cli_next(&cli, argc, argv)) != -1;)
-		if (key == 'S') {
-			if ((expected =
-				    address_parse_unix(opt->control = optarg,
-					&opt->control_address)) != NULL)
-				cli_reject(expected);
-		} else if (key == SWAP || key == QUERY) {
-			if (opt->role != ROLE_RESIDENT)
-				cli_misuse("choose one of --swap and --query");
-			opt->role = key == SWAP ? ROLE_SWAP : ROLE_QUERY;
-		} else if (key == 'J')
-			opt->json = true;
-		else {
+		if (!client_take(opt, key)) {
 			resident_take(opt, key);
 			resident_options = true;
 		}
-	opt->command = argv + optind;
-	cli.misuse = opt->role == ROLE_RESIDENT ? EXIT_WRAPPER : EXIT_MISUSE;
-	if (opt->role == ROLE_RESIDENT)
-		resident_check(opt);
+	opt->launch.command = argv + optind;
+	opt->launch.dialects = opt->sockets.dialects;
+	opt->launch.ready_fd = opt->policy.readiness.fd;
+	ARRAY_FOREACH(slot, &opt->sockets.listen)
+		slot->grouped = !opt->launch.cooperative;
+	cli.misuse = opt->verb == VERB_NONE ? EXIT_WRAPPER : EXIT_MISUSE;
+	if (opt->verb == VERB_NONE)
+		resident_check(opt, opt->policy.readiness.mode != usual);
 	else
 		client_check(opt, resident_options);
 }

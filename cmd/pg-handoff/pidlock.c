@@ -1,4 +1,5 @@
-/* Our pid file.  Its lock tells a live one from one that a kill left behind. */
+#include <sys/stat.h>
+
 #include <bsd/libutil.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -7,20 +8,26 @@
 
 #include "base/msg.h"
 #include "base/retry.h"
-#include "handoff.h"
+#include "pidlock.h"
 
+static int held = -1;
+
+/* The flock keeps other pg-handoffs out; the record lock tells readers our pid.
+ */
 int
-pidlock_create(struct handoff *h)
+pidlock_create(const char *path)
 {
 	const int flags =
 	    O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC;
-	const char *path = h->opt.pidfile;
 
 	if (path == NULL)
 		return 0;
-	h->pidfile_fd = RETRY(flopen(path, flags, 0644));
-	if (h->pidfile_fd != -1 && dprintf(h->pidfile_fd, "%d\n", getpid()) > 0)
+	held = RETRY(flopen(path, flags, 0644));
+	if (held != -1 && dprintf(held, "%d\n", getpid()) > 0) {
+		RETRY(fcntl(held, F_SETLK,
+		    &(struct flock){ .l_type = F_WRLCK }));
 		return 0;
+	}
 	if (errno == EWOULDBLOCK)
 		msg_warn("the pid file '%s' is held by a running pg-handoff",
 		    path);
@@ -30,12 +37,12 @@ pidlock_create(struct handoff *h)
 }
 
 void
-pidlock_delete(const struct handoff *h)
+pidlock_delete(const char *path)
 {
 	struct stat ours, named;
 
-	if (h->pidfile_fd != -1 && RETRY(fstat(h->pidfile_fd, &ours)) == 0 &&
-	    S_ISREG(ours.st_mode) && RETRY(stat(h->opt.pidfile, &named)) == 0 &&
+	if (held != -1 && RETRY(fstat(held, &ours)) == 0 &&
+	    S_ISREG(ours.st_mode) && RETRY(stat(path, &named)) == 0 &&
 	    ours.st_ino == named.st_ino)
-		RETRY(unlink(h->opt.pidfile));
+		RETRY(unlink(path));
 }

@@ -1,10 +1,9 @@
-/* Lines from a peer that may send them in pieces, or never end them. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "handoff.h"
+#include "reader.h"
 
 void
 reader_close(struct reader *reader)
@@ -17,6 +16,8 @@ reader_close(struct reader *reader)
 void
 reader_fill(struct reader *reader)
 {
+	if (reader->fd == -1)
+		return;
 	const ssize_t length = read(reader->fd, reader->text + reader->used,
 	    sizeof(reader->text) - reader->used);
 
@@ -27,7 +28,7 @@ reader_fill(struct reader *reader)
 }
 
 enum line
-reader_next(struct reader *reader, char line[REQUEST_MAX])
+reader_next(struct reader *reader, char line[LINE_SIZE])
 {
 	const char *end = memchr(reader->text, '\n', reader->used);
 

@@ -1,47 +1,43 @@
-/* --ready auto: seeing from /proc alone that a generation accepts. */
 #include <sys/param.h>
 #include <sys/syscall.h>
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "base/array.h"
 #include "base/fd.h"
-#include "handoff.h"
+#include "job/tree.h"
+#include "net/inherit.h"
 #include "proc/descriptors.h"
 #include "proc/handle.h"
 #include "proc/memory.h"
+#include "ready-watch.h"
 
-enum { SEEN = 1, POLLED_MAX = 65536 };
+enum { POLLED_MAX = 65536 };
 
+/* A look at one process. */
 struct look {
-	const struct slots *slots;
-	ino_t inodes[SOCKETS_MAX];
-	struct pids listening; /* the numbers that they have in one process */
+	struct sighting *sighting;
+	struct pids listening; /* the numbers that the sockets have in it */
 	int pidfd;
-	bool polled; /* an epoll set watches one of them */
-	bool blind;
 };
 
-static bool
-is_listener(const struct look *look, ino_t inode)
+static struct watched *
+watched_find(struct sighting *sighting, ino_t inode)
 {
-	for (size_t i = 0; i < look->slots->count; i++)
-		if (look->inodes[i] == inode)
-			return true;
-	return false;
+	ARRAY_FOREACH(each, sighting)
+		if (each->entrance.inode == inode)
+			return each;
+	return NULL;
 }
 
 static void
-polled_check(ino_t inode, void *context)
+inode_see(ino_t inode, void *sighting)
 {
-	struct look *look = context;
+	struct watched *watched = watched_find(sighting, inode);
 
-	look->polled |= is_listener(look, inode);
+	if (watched != NULL)
+		watched->seen = true;
 }
 
 static bool
@@ -57,20 +53,19 @@ is_accepted_from(struct address local, const struct address *listener)
 }
 
 /* A busy server may never be seen waiting, but it holds what it accepted. */
-static bool
-holds_connection(const struct look *look, int their_fd)
+static void
+connection_look(const struct look *look, int their_fd)
 {
 	const int fd =
 	    look->pidfd != -1 ? handle_borrow(look->pidfd, their_fd) : -1;
 	struct address local, peer = { .length = sizeof(peer.room) };
-	bool connected = fd != -1 && address_of(fd, &local) == 0 &&
+	const bool connected = fd != -1 && address_of(fd, &local) == 0 &&
 	    getpeername(fd, &peer.any, &peer.length) == 0;
 
 	fd_close(fd);
-	ARRAY_FOREACH(slot, look->slots)
-		if (connected && is_accepted_from(local, &slot->address))
-			return true;
-	return false;
+	ARRAY_FOREACH(each, look->sighting)
+		each->seen |= connected &&
+		    is_accepted_from(local, &each->entrance.address);
 }
 
 static int
@@ -79,32 +74,41 @@ descriptor_look(const struct descriptor *each, void *context)
 	struct look *look = context;
 	const ino_t inode = descriptor_socket(each);
 
-	if (inode != 0 && is_listener(look, inode))
+	if (inode == 0)
+		descriptor_each_polled(each, inode_see, look->sighting);
+	else if (watched_find(look->sighting, inode) != NULL)
 		return ARRAY_PUSH(&look->listening, each->fd);
-	if (inode != 0)
-		return holds_connection(look, each->fd) ? SEEN : 0;
-	descriptor_each_polled(each, polled_check, look);
-	return look->polled ? SEEN : 0;
+	else
+		connection_look(look, each->fd);
+	return 0;
 }
 
-static bool
-polls_listener(const struct look *look, pid_t tid, unsigned long long array,
-    unsigned long long count)
+/* Since we read the numbers, it may have put a socket of its own at this one.
+ */
+static void
+number_see(const struct look *look, pid_t tid, int fd)
+{
+	struct stat st;
+
+	if (pids_has(&look->listening, fd) &&
+	    descriptor_stat(tid, fd, &st) == 0)
+		inode_see(st.st_ino, look->sighting);
+}
+
+static void
+poll_look(const struct look *look, pid_t tid, uint64_t array, uint64_t count)
 {
 	struct pollfd each;
 
 	for (size_t i = 0; i < MIN(count, POLLED_MAX) &&
 	     memory_read(tid, array + i * sizeof(each), &each, sizeof(each));
 	     i++)
-		if ((each.events & (POLLIN | POLLRDNORM)) &&
-		    pids_has(&look->listening, each.fd))
-			return true;
-	return false;
+		if (each.events & (POLLIN | POLLRDNORM))
+			number_see(look, tid, each.fd);
 }
 
-static bool
-selects_listener(const struct look *look, pid_t tid, int count,
-    unsigned long long set)
+static void
+select_look(const struct look *look, pid_t tid, int count, uint64_t set)
 {
 	const unsigned bits = 8 * sizeof(long);
 	unsigned long word;
@@ -114,20 +118,16 @@ selects_listener(const struct look *look, pid_t tid, int count,
 		    memory_read(tid, set + (unsigned)*fd / bits * sizeof(word),
 			&word, sizeof(word)) &&
 		    (word >> (unsigned)*fd % bits & 1))
-			return true;
-	return false;
+			number_see(look, tid, *fd);
 }
 
 /* Newer architectures have only the later of each pair of calls. */
-static bool
-waits_on_listener(struct look *look, pid_t tid)
+static void
+thread_look(const struct look *look, pid_t tid)
 {
-	struct call call;
+	struct call call = { .number = -1 };
 
-	if (memory_call(tid, &call) == -1) {
-		look->blind = true;
-		return false;
-	}
+	look->sighting->blind |= memory_call(tid, &call) == -1;
 	switch (call.number) {
 #ifdef SYS_accept
 	case SYS_accept:
@@ -137,81 +137,81 @@ waits_on_listener(struct look *look, pid_t tid)
 	case SYS_recvfrom:
 	case SYS_recvmsg:
 	case SYS_recvmmsg:
-		return pids_has(&look->listening, (int)call.first);
+		number_see(look, tid, (int)call.first);
+		break;
 #ifdef SYS_poll
 	case SYS_poll:
 #endif
 	case SYS_ppoll:
-		return polls_listener(look, tid, call.first, call.second);
+		poll_look(look, tid, call.first, call.second);
+		break;
 #ifdef SYS_select
 	case SYS_select:
 #endif
 	case SYS_pselect6:
-		return selects_listener(look, tid, (int)call.first,
-		    call.second);
+		select_look(look, tid, (int)call.first, call.second);
+		break;
 	default:
-		return false;
+		break;
 	}
 }
 
-/* Since we read the numbers, it may have put a socket of its own at one. */
-static bool
-numbers_hold(const struct look *look, pid_t tid)
+static void
+process_look(struct sighting *sighting, pid_t pid)
 {
-	ARRAY_FOREACH(fd, &look->listening) {
-		struct stat st;
+	struct look look = { .sighting = sighting,
+		.pidfd = sighting->may_borrow ? handle_pin(pid) : -1 };
+	struct pids threads = { 0 };
 
-		if (descriptor_stat(tid, *fd, &st) == -1 ||
-		    !is_listener(look, st.st_ino))
+	if (descriptors_each(pid, descriptor_look, &look) == -1)
+		sighting->blind |=
+		    errno == EACCES || errno == EPERM || errno == ENOENT;
+	else if (look.listening.count > 0)
+		proc_threads(pid, &threads);
+	ARRAY_FOREACH(tid, &threads)
+		thread_look(&look, *tid);
+	fd_close(look.pidfd);
+	free(threads.at);
+	free(look.listening.at);
+}
+
+static bool
+all_are_seen(struct sighting *sighting)
+{
+	ARRAY_FOREACH(each, sighting)
+		if (!each->seen)
 			return false;
-	}
 	return true;
 }
 
-static bool
-process_accepts(struct look *look, pid_t pid)
+/* Workers are the youngest, and the likeliest. */
+static void
+members_look(void *context)
 {
-	struct pids tasks = { 0 };
+	struct sighting *sighting = context;
+	struct tree members = { .reaper = sighting->guard };
 
-	look->listening.count = 0;
-	look->pidfd = handle_pin(pid);
-
-	int result = descriptors_each(pid, descriptor_look, look);
-
-	fd_close(look->pidfd);
-	look->blind |= result == -1 &&
-	    (errno == EACCES || errno == EPERM || errno == ENOENT);
-	if (result == 0 && look->listening.count > 0)
-		proc_threads(pid, &tasks);
-	for (size_t i = 0; result == 0 && i < tasks.count; i++)
-		if (waits_on_listener(look, tasks.at[i]) &&
-		    numbers_hold(look, tasks.at[i]))
-			result = SEEN;
-	free(tasks.at);
-	return result == SEEN;
+	tree_trace(&members);
+	for (size_t i = members.count; i > 0 && !all_are_seen(sighting); i--)
+		process_look(sighting, members.at[i - 1].proc.pid);
+	tree_free(&members);
 }
 
-enum sighting
-watch_generation(struct generation *generation, const struct slots *slots)
+struct errand *
+watch_start(const struct proc *guard, const struct entrances *entrances)
 {
-	struct look look = { .slots = slots };
-	struct tree members = { 0 };
-	bool seen = false;
-	struct stat st;
+	const size_t size =
+	    sizeof(struct sighting) + entrances->count * sizeof(struct watched);
+	struct sighting *sighting = calloc(1, size);
 
-	if (!generation_find_job(generation))
-		return SIGHTING_NONE;
-	for (size_t i = 0; i < slots->count; i++)
-		look.inodes[i] =
-		    fstat(slots->at[i].fd, &st) == 0 ? st.st_ino : 0;
-	members.reaper = generation->job.keeper;
-	tree_trace(&members);
-	/* Workers are the youngest, and the likeliest. */
-	for (size_t i = members.count; !seen && i > 0; i--)
-		seen = process_accepts(&look, members.at[i - 1].proc.pid);
-	tree_free(&members);
-	free(look.listening.at);
-	return seen    ? SIGHTING_ACCEPTS :
-	    look.blind ? SIGHTING_BLIND :
-			 SIGHTING_NONE;
+	if (sighting == NULL)
+		return NULL;
+	sighting->guard = *guard;
+	sighting->may_borrow = borrowing_is_allowed();
+	ARRAY_FOREACH(each, entrances)
+		sighting->at[sighting->count++].entrance = *each;
+	struct errand *errand = errand_start(members_look, sighting, size);
+
+	free(sighting);
+	return errand;
 }

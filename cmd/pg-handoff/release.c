@@ -1,23 +1,21 @@
-/* The paths that a generation depends on: the guard, its program, its lock. */
 #include <sys/file.h>
+#include <sys/stat.h>
 
-#include <bsd/string.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <libgen.h>
 #include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "base/array.h"
+#include "base/cli.h"
 #include "base/exec.h"
 #include "base/fd.h"
-#include "base/msg.h"
-#include "handoff.h"
+#include "release.h"
 
-static bool
+bool
 path_join(char path[PATH_MAX], const char *directory, const char *file)
 {
 	int length = file[0] == '/' ?
@@ -40,9 +38,8 @@ is_executable(const char *path)
 	return S_ISREG(st.st_mode) && access(path, X_OK) == 0;
 }
 
-/* Looks as execvp(3) would, from that directory. */
-static bool
-file_find(char path[PATH_MAX], const char *directory, const char *file)
+bool
+path_search(char path[PATH_MAX], const char *directory, const char *file)
 {
 	char entry[PATH_MAX], base[PATH_MAX];
 	int error = ENOENT;
@@ -66,107 +63,139 @@ file_find(char path[PATH_MAX], const char *directory, const char *file)
 	return false;
 }
 
-static void
-guard_find(char guard[PATH_MAX], const char *directory)
+static int
+directory_fail(const char *directory, char why[REASON_SIZE])
 {
-	char self[PATH_MAX] = "";
-
-	if (proc_program(getpid(), self, sizeof(self)) == 0 &&
-	    file_find(guard, dirname(self), "./pg-shell-guard"))
-		return;
-	if (!file_find(guard, directory, "pg-shell-guard"))
-		msg_die(EXIT_WRAPPER,
-		    "cannot find pg-shell-guard beside pg-handoff or on PATH; install it there");
+	snprintf(why, REASON_SIZE, "cannot enter '%.900s': %m", directory);
+	return EXIT_WRAPPER;
 }
 
-void
-program_init(struct handoff *h)
+static int
+file_fail(const char *file, char why[REASON_SIZE])
 {
-	/* This is $PWD, with its symbolic links, if that is where we are. */
-	char *directory = get_current_dir_name(), why[REASON_SIZE];
-
-	if (directory == NULL)
-		msg_die(EXIT_WRAPPER, "cannot find the working directory: %m");
-	strlcpy(h->program.directory, directory, PATH_MAX);
-	strlcpy(h->program.file, h->opt.command[0], PATH_MAX);
-	free(directory);
-	guard_find(h->guard, h->program.directory);
-
-	int status = program_resolve(&h->program, &h->previous, why);
-
-	if (status != 0)
-		msg_die(status, "%s", why);
-}
-
-/* The last link is kept: a virtual environment's python is known by it. */
-int
-program_resolve(const struct program *program, struct release *release,
-    char why[REASON_SIZE])
-{
-	char path[PATH_MAX], parent[PATH_MAX];
-
-	if (realpath(program->directory, release->program.directory) == NULL) {
-		snprintf(why, REASON_SIZE, "cannot enter '%.900s': %m",
-		    program->directory);
-		return EXIT_WRAPPER;
-	}
-	if (file_find(path, release->program.directory, program->file) &&
-	    realpath(path, release->real) != NULL) {
-		char *slash = strrchr(path, '/');
-
-		*slash = '\0';
-		if (realpath(slash == path ? "/" : path, parent) != NULL &&
-		    path_join(release->program.file, parent, slash + 1))
-			return 0;
-	}
-
 	const int status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 
-	snprintf(why, REASON_SIZE, "cannot run '%.800s': %m%s", program->file,
-	    status == EXIT_NOT_FOUND ? exec_hint(program->file) : "");
+	snprintf(why, REASON_SIZE, "cannot run '%.800s': %m%s", file,
+	    status == EXIT_NOT_FOUND ? exec_hint(file) : "");
 	return status;
 }
 
-struct program
-program_again(const struct release *release)
+/* An argument may be a path, or an option with one: --config=current/app.conf.
+ */
+static const char *
+argument_path(const char *argument)
 {
-	struct program program = release->program;
-	char real[PATH_MAX];
+	const char *equals = strchr(argument, '=');
 
-	if (realpath(program.file, real) == NULL ||
-	    strcmp(real, release->real) != 0)
-		strlcpy(program.file, release->real, sizeof(program.file));
-	return program;
+	return equals != NULL && equals < strchrnul(argument, '/') ?
+	    equals + 1 :
+	    argument;
 }
 
-bool
-program_allowed(const struct options *opt, const char *file,
-    char real[PATH_MAX], char why[REASON_SIZE])
-{
-	if (opt->allowed.count == 0) {
-		strlcpy(why,
-		    "this pg-handoff was started with no --allow, so it runs no other program",
-		    REASON_SIZE);
-		return false;
-	}
-	if (realpath(file, real) == NULL) {
-		snprintf(why, REASON_SIZE, "cannot find '%.900s': %m", file);
-		return false;
-	}
-	ARRAY_FOREACH(pattern, &opt->allowed)
-		if (fnmatch(*pattern, real, FNM_PATHNAME) == 0)
-			return true;
-	snprintf(why, REASON_SIZE, "'%.900s' matches no --allow pattern", real);
-	return false;
-}
-
-/* A relative name means what it would to the server. */
-bool
-program_lock_is_free(const struct program *program, const char *lock)
+/* Gives the real path of an argument that leads through a link; else "". */
+static const char *
+argument_resolve(const struct release *release, const char *argument,
+    char real[PATH_MAX])
 {
 	char path[PATH_MAX];
 
-	if (!path_join(path, program->directory, lock))
+	return path_join(path, release->directory, argument_path(argument)) &&
+		realpath(path, real) != NULL && strcmp(path, real) != 0 &&
+		strncmp(path, "/dev/", 5) != 0 ?
+	    real :
+	    "";
+}
+
+static void
+arguments_resolve(struct release *release, char *const arguments[])
+{
+	char *next = release->arguments, real[PATH_MAX];
+
+	for (; *arguments != NULL && next < release->arguments + PATH_MAX;
+	     arguments++)
+		next =
+		    stpcpy(next, argument_resolve(release, *arguments, real)) +
+		    1;
+}
+
+int
+release_resolve(struct release *release, const char *directory,
+    const char *file, char *const arguments[], char why[REASON_SIZE])
+{
+	char path[PATH_MAX], parent[PATH_MAX];
+
+	memset(release, 0, sizeof(*release));
+	if (realpath(directory, release->directory) == NULL)
+		return directory_fail(directory, why);
+	if (!path_search(path, release->directory, file) ||
+	    realpath(path, release->real) == NULL)
+		return file_fail(file, why);
+	char *slash = strrchr(path, '/');
+
+	*slash = '\0';
+	if (realpath(slash == path ? "/" : path, parent) == NULL ||
+	    !path_join(release->file, parent, slash + 1))
+		return file_fail(file, why);
+	arguments_resolve(release, arguments);
+	return 0;
+}
+
+int
+release_check(const struct release *release, char why[REASON_SIZE])
+{
+	if (access(release->directory, X_OK) == -1)
+		return directory_fail(release->directory, why);
+	return is_executable(release_file(release)) ?
+	    0 :
+	    file_fail(release->file, why);
+}
+
+bool
+release_equal(const struct release *a, const struct release *b)
+{
+	return strcmp(a->directory, b->directory) == 0 &&
+	    strcmp(a->real, b->real) == 0 && strcmp(a->file, b->file) == 0 &&
+	    memcmp(a->arguments, b->arguments, sizeof(a->arguments)) == 0;
+}
+
+/* An interpreter that an upgrade has removed is replaced by what its link
+ * names. */
+const char *
+release_file(const struct release *release)
+{
+	char real[PATH_MAX];
+
+	if (realpath(release->file, real) != NULL &&
+	    (strcmp(real, release->real) == 0 || !is_executable(release->real)))
+		return release->file;
+	return release->real;
+}
+
+char *
+release_argument(const struct release *release, char *const arguments[],
+    int index)
+{
+	const char *then = release->arguments, *end = then + PATH_MAX;
+	char *argument = arguments[index], real[PATH_MAX], *pinned;
+
+	for (int i = 0; i < index && then < end; i++)
+		then += strlen(then) + 1;
+	if (then >= end || then[0] == '\0' ||
+	    strcmp(then, argument_resolve(release, argument, real)) == 0)
+		return argument;
+	return asprintf(&pinned, "%.*s%s",
+		   (int)(argument_path(argument) - argument), argument,
+		   then) == -1 ?
+	    NULL :
+	    pinned;
+}
+
+bool
+release_lock_is_free(const struct release *release, const char *lock)
+{
+	char path[PATH_MAX];
+
+	if (!path_join(path, release->directory, lock))
 		return false;
 
 	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);

@@ -1,24 +1,22 @@
-/*
- * Answers to a client, in lines that it prints as they are:
- *
- *	phase MS NAME	a swap has moved on, for at most MS (-1: no limit)
- *	json DOCUMENT	the answer for -J
- *	text LINE	and for people
- *	exit STATUS	the end
- */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "base/array.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "handoff.h"
+#include "phases.h"
+#include "reply.h"
 
 struct reply {
 	struct json json;
 	char *bytes;
 	size_t length;
+	char line[4 * REASON_SIZE];
+	const char *joint; /* what goes before the next item of a list */
 };
+
+#define SAY(reply, ...) \
+	text_append((reply)->line, sizeof((reply)->line), __VA_ARGS__)
 
 static bool
 reply_open(struct reply *reply)
@@ -33,121 +31,152 @@ reply_open(struct reply *reply)
 }
 
 static void
-reply_text(struct reply *reply, const char *line)
-{
-	char safe[4 * REASON_SIZE];
-
-	fprintf(reply->json.out, "text %s\n",
-	    text_escape(safe, sizeof(safe), line));
-}
-
-/* What a client has no room for is lost to it alone. */
-static void
 reply_send(struct reply *reply, int fd, int status)
 {
-	fprintf(reply->json.out, "exit %d\n", status);
+	char safe[4 * sizeof(reply->line)];
+
+	json_close(&reply->json, '}');
+	fprintf(reply->json.out, "text %s\nexit %d\n",
+	    text_escape(safe, sizeof(safe), reply->line), status);
 	if (fclose(reply->json.out) == 0)
 		send(fd, reply->bytes, reply->length, MSG_NOSIGNAL);
 	free(reply->bytes);
 }
 
 void
-reply_phase(const struct handoff *h)
+reply_phase(int fd, const struct swap *swap)
 {
 	char line[64];
+	const int length = snprintf(line, sizeof(line), "phase %d %s\n",
+	    clock_timeout(swap->deadline), phase_name(swap));
 
-	if (h->control.waiter != -1)
-		send(h->control.waiter, line,
-		    (size_t)snprintf(line, sizeof(line), "phase %d %s\n",
-			clock_timeout(h->deadline), swap_phase(h)),
-		    MSG_NOSIGNAL);
+	send(fd, line, (size_t)length, MSG_NOSIGNAL);
 }
 
 static void
-serving_describe(const struct handoff *h, struct json *json, char *line,
-    size_t size)
+address_add(const char *text, void *context)
 {
-	const struct generation *serving = h != NULL && h->incumbent != NULL &&
-		generation_is_alive(h->incumbent) ?
-	    h->incumbent :
-	    NULL;
+	struct reply *reply = context;
 
-	json_positive(json, "generation",
-	    serving != NULL ? serving->number : 0);
-	json_positive(json, "pid",
-	    serving != NULL ? serving->job.record.command : 0);
-	if (serving != NULL)
-		text_append(line, size, "generation %u (pid %d) is serving",
-		    serving->number, serving->job.record.command);
-	else
-		text_append(line, size, "nothing is serving");
+	json_string(&reply->json, NULL, text);
+	SAY(reply, "%s%s", reply->joint, text);
+	reply->joint = ", ";
 }
 
-/* With no h, the client learns nothing about the server. */
+static void
+problem_add(const char *text, void *context)
+{
+	struct reply *reply = context;
+
+	json_string(&reply->json, NULL, text);
+	SAY(reply, "; but %s", text);
+}
+
+static void
+problems_add(struct reply *reply, const struct swap *swap)
+{
+	json_open(&reply->json, "problems", '[');
+	if (swap != NULL)
+		service_each_problem(swap->spawner.service, problem_add, reply);
+	json_close(&reply->json, ']');
+}
+
+/* Adds who serves, to the line too if asked.  Returns false if nothing does. */
+static bool
+serving_add(struct reply *reply, const struct swap *swap, bool said)
+{
+	const struct generation *serving = swap != NULL &&
+		swap->incumbent != NULL &&
+		generation_is_alive(swap->incumbent) ?
+	    swap->incumbent :
+	    NULL;
+
+	json_positive(&reply->json, "generation",
+	    serving != NULL ? serving->number : 0);
+	json_positive(&reply->json, "pid",
+	    serving != NULL ? serving->command.pid : 0);
+	json_string(&reply->json, "program",
+	    swap != NULL ? swap->releases.good.real : NULL);
+	json_string(&reply->json, "directory",
+	    swap != NULL ? swap->releases.good.directory : NULL);
+	if (said && serving != NULL)
+		SAY(reply, "generation %u (pid %d) is serving", serving->number,
+		    serving->command.pid);
+	else if (said)
+		SAY(reply, "nothing is serving");
+	return serving != NULL;
+}
+
+static void
+release_say(struct reply *reply, const struct release *release)
+{
+	SAY(reply, ", from %.1000s in %.1000s", release->real,
+	    release->directory);
+}
+
 void
-reply_outcome(const struct handoff *h, int fd, enum outcome outcome,
+reply_outcome(int fd, const struct swap *swap, enum outcome outcome,
     const char *reason)
 {
 	static const struct {
 		const char *key, *words;
 		int status;
-	} outcomes[] = { [OUTCOME_COMMITTED] = { "committed", "committed", 0 },
-		[OUTCOME_ROLLED_BACK] = { "rolled-back", "rolled back",
-		    EXIT_FAILED },
-		[OUTCOME_FAILED] = { "failed", "failed", EXIT_FAILED },
-		[OUTCOME_REFUSED] = { "refused", "refused", EXIT_REFUSED },
-		[OUTCOME_BUSY] = { "busy", "busy", EXIT_REFUSED } };
-	char serving[80] = "", line[REASON_SIZE];
+	} outcomes[] = {
+		[OUTCOME_COMMITTED] = { "committed", "committed: ", 0 },
+		[OUTCOME_ROLLED_BACK] = { "rolled-back",
+		    "rolled back: ", EXIT_FAILED },
+		[OUTCOME_FAILED] = { "failed", "failed: ", EXIT_FAILED },
+		[OUTCOME_REFUSED] = { "refused", "refused: ", EXIT_REFUSED },
+		[OUTCOME_BUSY] = { "busy", "busy: ", EXIT_REFUSED },
+		[OUTCOME_STOPPED] = { "stopped", "stopped: ", 0 },
+	};
+	const int status = outcomes[outcome].status;
 	struct reply reply;
 
 	if (!reply_open(&reply))
 		return;
 	json_string(&reply.json, "outcome", outcomes[outcome].key);
-	json_string(&reply.json, "reason", reason);
-	serving_describe(h, &reply.json, serving, sizeof(serving));
-	json_close(&reply.json, '}');
-	snprintf(line, sizeof(line), "%s: %.880s", outcomes[outcome].words,
-	    reason ?: serving);
-	if (outcomes[outcome].status == EXIT_FAILED)
-		text_append(line, sizeof(line), "; %s", serving);
-	reply_text(&reply, line);
-	reply_send(&reply, fd, outcomes[outcome].status);
+	json_string(&reply.json, "reason", status != 0 ? reason : NULL);
+	SAY(&reply, "%s%s%s", outcomes[outcome].words,
+	    status != 0 ? reason : "", status == EXIT_FAILED ? "; " : "");
+	if (serving_add(&reply, swap, status != EXIT_REFUSED) &&
+	    status != EXIT_REFUSED)
+		release_say(&reply, &swap->releases.good);
+	problems_add(&reply, swap);
+	reply_send(&reply, fd, status);
 }
 
 void
-reply_query(const struct handoff *h, int fd)
+reply_query(int fd, const struct swap *swap)
 {
-	char line[REASON_SIZE] = "", address[ADDRESS_SIZE];
-	const struct generation *generation;
+	const int draining = generations_count(&swap->spawner.generations,
+	    swap->incumbent, swap->successor, false);
+	const char *reverted = swap->releases.reverted;
 	struct reply reply;
-	int draining = 0;
 
 	if (!reply_open(&reply))
 		return;
-	TAILQ_FOREACH(generation, &h->generations, link)
-		draining += generation != h->incumbent &&
-		    generation != h->successor && !generation->gone;
-	text_append(line, sizeof(line), "%s: ", swap_phase(h));
-	json_string(&reply.json, "state", swap_phase(h));
-	serving_describe(h, &reply.json, line, sizeof(line));
-	json_string(&reply.json, "program", h->previous.real);
-	json_bool(&reply.json, "ready",
-	    h->incumbent != NULL && !h->incumbent->unready);
-	json_number(&reply.json, "supervisor", h->pid);
+	SAY(&reply, "%s: ", phase_name(swap));
+	json_string(&reply.json, "state", phase_name(swap));
+	const bool serving = serving_add(&reply, swap, true);
+
+	json_bool(&reply.json, "ready", serving && swap->incumbent->ready);
+	json_number(&reply.json, "supervisor", getpid());
 	json_number(&reply.json, "draining", draining);
+	json_string(&reply.json, "reverted",
+	    reverted[0] != '\0' ? reverted : NULL);
 	json_open(&reply.json, "listens", '[');
-	ARRAY_FOREACH(slot, &h->sockets.slots) {
-		json_string(&reply.json, NULL,
-		    address_format(&slot->address, address));
-		text_append(line, sizeof(line), "%s%s",
-		    slot == h->sockets.slots.at ? " on " : ", ", address);
-	}
+	reply.joint = " on ";
+	service_each_address(swap->spawner.service, address_add, &reply);
 	json_close(&reply.json, ']');
-	json_close(&reply.json, '}');
-	if (h->incumbent != NULL && h->incumbent->unready)
-		text_append(line, sizeof(line), "; it was never seen ready");
+	if (serving)
+		release_say(&reply, &swap->releases.good);
+	if (serving && !swap->incumbent->ready)
+		SAY(&reply, "; it was never seen ready");
+	if (reverted[0] != '\0')
+		SAY(&reply, "; %s", reverted);
+	problems_add(&reply, swap);
 	if (draining > 0)
-		text_append(line, sizeof(line), "; %d draining", draining);
-	reply_text(&reply, line);
+		SAY(&reply, "; %d draining", draining);
 	reply_send(&reply, fd, 0);
 }

@@ -1,15 +1,42 @@
-/* Starting a generation, or a readiness probe, under pg-shell-guard. */
+#include <sys/param.h>
+
+#include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/exec.h"
 #include "base/fd.h"
 #include "base/msg.h"
-#include "handoff.h"
+#include "spawn.h"
+
+struct words {
+	char **at;
+	size_t count;
+};
+
+void
+spawner_init(struct spawner *spawner, const struct launch *launch,
+    struct service *service)
+{
+	char self[PATH_MAX], here[PATH_MAX];
+
+	spawner->launch = launch;
+	spawner->service = service;
+	TAILQ_INIT(&spawner->generations);
+	if ((proc_program(getpid(), self, sizeof(self)) == -1 ||
+		!path_search(spawner->guard, dirname(self),
+		    "./pg-shell-guard")) &&
+	    !path_search(spawner->guard, getcwd(here, sizeof(here)) ?: "/",
+		"pg-shell-guard"))
+		msg_die(EXIT_WRAPPER,
+		    "cannot find pg-shell-guard beside pg-handoff or on PATH; install it there");
+}
 
 static noreturn void
 child_fail(const char *action)
@@ -18,10 +45,33 @@ child_fail(const char *action)
 	_exit(EXIT_WRAPPER);
 }
 
-/* A server starts clean, however we were started: a script's & ignores INT. */
 static void
-child_prepare(const struct handoff *h, unsigned number)
+word_push(struct words *words, char *word)
 {
+	if (word == NULL || ARRAY_PUSH(words, word) == -1)
+		child_fail("make the command line");
+}
+
+__attribute__((format(printf, 2, 3))) static void
+word_add(struct words *words, const char *format, ...)
+{
+	va_list args;
+	char *word;
+
+	va_start(args, format);
+	word_push(words, vasprintf(&word, format, args) == -1 ? NULL : word);
+	va_end(args);
+}
+
+/*
+ * A server starts clean, however we were started: a script's & ignores INT.
+ * Returns the start of the guard's command line.
+ */
+static struct words
+child_prepare(const struct release *release, unsigned number, pid_t parent,
+    int news, int first_free)
+{
+	struct words words = { 0 };
 	sigset_t none;
 
 	for (int signo = 1; signo < NSIG; signo++)
@@ -29,129 +79,205 @@ child_prepare(const struct handoff *h, unsigned number)
 	sigemptyset(&none);
 	if (setsid() == -1 || sigprocmask(SIG_SETMASK, &none, NULL) == -1)
 		child_fail("start a session");
-	if (chdir(h->attempt.release.program.directory) == -1)
+	if (chdir(release->directory) == -1)
 		child_fail("enter the working directory");
-	if (setenv("PWD", h->attempt.release.program.directory, 1) == -1 ||
+	if (setenv("PWD", release->directory, 1) == -1 ||
 	    exec_setenv_number("PG_GENERATION", number) == -1)
 		child_fail("set the environment");
+	if (news >= first_free ?
+		fcntl(news, F_SETFD, 0) == -1 :
+		(news = fcntl(news, F_DUPFD, first_free)) == -1)
+		child_fail("pass a descriptor on");
+	word_add(&words, "pg-shell-guard");
+	word_add(&words, "--quiet");
+	word_add(&words, "--owner=%d", parent);
+	word_add(&words, "--status-fd=%d", news);
+	return words;
 }
 
 static noreturn void
-guard_exec(const struct handoff *h, char *const options[],
-    char *const operands[])
+guard_exec(const struct spawner *spawner, struct words *words)
 {
-	size_t count = 0, used = 0;
+	if (ARRAY_PUSH(words, NULL) == -1)
+		child_fail("make the command line");
+	_exit(exec_command(spawner->guard, words->at, environ));
+}
 
-	for (char *const *word = options; *word != NULL; word++)
-		count++;
-	for (char *const *word = operands; *word != NULL; word++)
-		count++;
+/* The generation's own lanes fill the gaps among the shared sockets. */
+static int
+sockets_pass(const struct spawner *spawner, unsigned number, int channel,
+    int channel_at)
+{
+	struct service *service = spawner->service;
 
-	char *argv[count + 4], owner[32];
-
-	snprintf(owner, sizeof(owner), "--owner=%d", h->pid);
-	argv[used++] = "pg-shell-guard";
-	argv[used++] = "--quiet";
-	argv[used++] = owner;
-	while (*options != NULL)
-		argv[used++] = *options++;
-	while ((argv[used++] = *operands++) != NULL)
-		continue;
-	_exit(exec_command(h->guard, argv, environ));
+	if (service->binds_itself)
+		return channel == -1	  ? 0 :
+		    channel == channel_at ? fcntl(channel, F_SETFD, 0) :
+					    dup2(channel, channel_at);
+	ARRAY_FOREACH(slot, &service->sockets.slots)
+		if (slot->fd == -1)
+			slot->fd = port_lane(lanes_find(&service->lanes,
+						 &slot->address),
+			    number)
+				       ->fd;
+	return sockets_export(&service->sockets, spawner->launch->dialects,
+	    channel, channel_at);
 }
 
 static noreturn void
-generation_exec(struct handoff *h, unsigned number, const char *notify,
-    int channel)
+generation_exec(const struct spawner *spawner, const struct release *release,
+    const struct generation *generation, pid_t parent, int news, int channel)
 {
-	const struct options *opt = &h->opt;
-	const int channel_at = opt->cooperative ?
-	    SOCKETS_FIRST + (int)h->sockets.slots.count :
-	    opt->ready_fd;
-	char *file = h->attempt.release.program.file, name[JOB_NAME_MAX + 8],
-	     stop[32], grace[40] = "--grace=inf";
+	const struct launch *launch = spawner->launch;
+	const unsigned number = generation->number;
+	const int end = SOCKETS_FIRST +
+	    (int)spawner->service->sockets.slots.count,
+		  channel_at = launch->ready_fd ?: end;
+	struct words words =
+	    child_prepare(release, number, parent, news, channel_at + 1);
 
-	child_prepare(h, number);
 	unsetenv("PG_CONTROL_FD");
-	if (sockets_export(&h->sockets, opt->sockets.dialects, channel,
-		channel_at) == -1 ||
-	    setenv("NOTIFY_SOCKET", notify, 1) == -1 ||
-	    (opt->cooperative &&
+	if (sockets_pass(spawner, number, channel, channel_at) == -1 ||
+	    setenv("NOTIFY_SOCKET", generation->notify.name, 1) == -1 ||
+	    (launch->cooperative &&
 		exec_setenv_number("PG_CONTROL_FD", channel_at) == -1) ||
-	    ((opt->sockets.dialects & EXPORT_SERVER_STARTER) &&
+	    ((launch->dialects & EXPORT_SERVER_STARTER) &&
 		exec_setenv_number("SERVER_STARTER_GENERATION", number) == -1))
 		child_fail("pass the sockets on");
-	snprintf(name, sizeof(name), "--name=%.50s.%u", strrchr(file, '/') + 1,
-	    number);
-	snprintf(stop, sizeof(stop), "--signal=%d", opt->signal);
-	if (opt->grace != NEVER)
-		snprintf(grace, sizeof(grace), "--grace=%lldms",
-		    (long long)opt->grace);
+	word_add(&words, "--name=%.*s.%u", LAUNCH_NAME_MAX,
+	    launch->name ?: strrchr(release->file, '/') + 1, number);
+	word_add(&words, "--signal=%d", launch->signal);
+	word_add(&words,
+	    launch->grace == NEVER ? "--grace=inf" : "--grace=%lldms",
+	    (long long)launch->grace);
+	word_add(&words, "--leader-first");
 	/* A leak is how a server that has gone into the background shows. */
-	guard_exec(h,
-	    (char *[]){ name, stop, grace, "--leader-first", "--linger=200ms",
-		"--fail-on-leak", "--", file, NULL },
-	    opt->command + 1);
+	word_add(&words, "--linger=200ms");
+	word_add(&words, "--fail-on-leak");
+	word_add(&words, "--");
+	word_add(&words, "%s", release_file(release));
+	for (int i = 0; launch->command[i + 1] != NULL; i++)
+		word_push(&words,
+		    release_argument(release, launch->command + 1, i));
+	guard_exec(spawner, &words);
+}
+
+/*
+ * Forks, and sets the trap.  Returns 0 in the child, which gets its end of the
+ * guard's status socket in news; and in the parent a pid, or -1.
+ */
+static pid_t
+guard_fork(struct spawner *spawner, struct generation *generation,
+    enum trap_kind trap, int *news)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == -1)
+		return -1;
+	const pid_t pid = fork();
+
+	fd_close(ends[pid != 0]);
+	*news = ends[1];
+	if (pid == 0 && trap != TRAP_NONE && trap_install(trap, ends[1]) == -1)
+		_exit(EXIT_WRAPPER);
+	if (pid == 0)
+		return 0;
+	generation->news.fd = ends[0];
+	if (pid == -1)
+		return -1;
+	if ((trap != TRAP_NONE &&
+		(generation->binder.trap = trap_receive(pid, ends[0])) == -1) ||
+	    fcntl(ends[0], F_SETFL, O_NONBLOCK) == -1) {
+		kill(pid, SIGKILL);
+		return -1;
+	}
+	/* It is our child, so its pid is its own for as long as we use this. */
+	generation->guard = generation->binder.guard =
+	    (struct proc){ .pid = pid, .start = INT64_MAX, .threads = 1 };
+	TAILQ_INSERT_TAIL(&spawner->generations, generation, link);
+	return pid;
 }
 
 /* Ours is ends[0], and never blocks. */
 static int
-channel_open(const struct options *opt, int ends[2])
+channel_open(const struct launch *launch, int ends[2])
 {
-	if (!opt->cooperative && opt->readiness != READY_FD)
+	if (!launch->cooperative && launch->ready_fd == 0)
 		return 0;
-	if ((opt->cooperative ?
+	if ((launch->cooperative ?
 		    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) :
 		    pipe2(ends, O_CLOEXEC)) == -1)
 		return -1;
 	return fcntl(ends[0], F_SETFL, O_NONBLOCK);
 }
 
-struct generation *
-spawn_generation(struct handoff *h)
+static struct generation *
+spawn_fail(struct generation *generation)
 {
-	struct generation *generation = calloc(1, sizeof(*generation));
-	int ends[2] = { -1, -1 };
-	char notify[ADDRESS_SIZE];
+	const int error = errno;
+
+	generation_free(generation);
+	errno = error;
+	return NULL;
+}
+
+struct generation *
+spawn_generation(struct spawner *spawner, const struct release *release)
+{
+	struct generation *generation = generation_new();
+	struct lanes *lanes = &spawner->service->lanes;
+	const msec_t grace = spawner->launch->grace;
+	const pid_t parent = getpid();
+	int channel[2] = { -1, -1 }, news;
+	pid_t pid = -1;
 
 	if (generation == NULL)
 		return NULL;
-	generation->number = h->started + 1;
-	generation->pid = -1;
-	if ((generation->notify_fd = notify_open(notify)) != -1 &&
-	    channel_open(&h->opt, ends) == 0 && (generation->pid = fork()) == 0)
-		generation_exec(h, generation->number, notify, ends[1]);
-	generation->channel.fd = ends[0];
-	fd_close(ends[1]);
-	if (generation->pid == -1) {
-		generation_free(generation);
-		return NULL;
+	generation->number = generation->binder.generation =
+	    spawner->started + 1;
+	generation->grace = grace == NEVER ? NEVER : grace + STOP_REACTION;
+	if (lanes_open(lanes, generation->number) == 0 &&
+	    notify_open(&generation->notify) == 0 &&
+	    channel_open(spawner->launch, channel) == 0 &&
+	    (pid = guard_fork(spawner, generation,
+		 spawner->service->binds_itself ? TRAP_SERVER : TRAP_NONE,
+		 &news)) == 0)
+		generation_exec(spawner, release, generation, parent, news,
+		    channel[1]);
+	generation->channel.reader.fd = channel[0];
+	fd_close(channel[1]);
+	if (pid == -1) {
+		lanes_release(lanes, generation->number);
+		return spawn_fail(generation);
 	}
-	h->started++;
-	generation->started = clock_now();
-	generation->stop_at = generation->kill_at = NEVER;
-	TAILQ_INSERT_TAIL(&h->generations, generation, link);
+	spawner->started++;
 	return generation;
 }
 
-pid_t
-spawn_probe(struct handoff *h)
+struct generation *
+spawn_probe(struct spawner *spawner, const struct release *release,
+    const struct generation *server, const char *script, enum trap_kind trap)
 {
-	struct proc server;
+	struct generation *probe = generation_new();
+	const pid_t parent = getpid();
+	int news;
 
-	if (!generation_command(h->successor, &server))
-		return -1;
-
-	pid_t pid = fork();
+	if (probe == NULL)
+		return NULL;
+	probe->grace = STOP_REACTION;
+	const pid_t pid = guard_fork(spawner, probe, trap, &news);
 
 	if (pid != 0)
-		return pid;
-	child_prepare(h, h->successor->number);
+		return pid != -1 ? probe : spawn_fail(probe);
+	struct words words =
+	    child_prepare(release, server->number, parent, news, SOCKETS_FIRST);
+
 	unsetenv("NOTIFY_SOCKET");
-	if (exec_setenv_number("PG_SERVER_PID", server.pid) == -1)
+	if (exec_setenv_number("PG_SERVER_PID", server->command.pid) == -1)
 		child_fail("set the environment");
-	guard_exec(h,
-	    (char *[]){ "--grace=0", "--linger=0", "-c",
-		(char *)h->opt.ready_script, NULL },
-	    (char *[]){ NULL });
+	word_add(&words, "--grace=0");
+	word_add(&words, "--linger=0");
+	word_add(&words, "-c");
+	word_add(&words, "%s", script);
+	guard_exec(spawner, &words);
 }

@@ -6,10 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../cmd/pg-handoff/handoff.h"
+#include "../../cmd/pg-handoff/channel.h"
+#include "../../cmd/pg-handoff/notify.h"
+#include "../../cmd/pg-handoff/request.h"
 #include "base/parse.h"
 #include "base/sig.h"
 #include "base/text.h"
+#include "job/keeper.h"
 #include "net/inherit.h"
 #include "proc/netfiles.h"
 #include "select/pidfile.h"
@@ -119,7 +122,7 @@ static void
 messages_fuzz(const uint8_t *data, size_t size)
 {
 	static struct reader reader;
-	char line[REQUEST_MAX];
+	char line[LINE_SIZE];
 	const char *file;
 
 	reader.used = 0;
@@ -134,8 +137,8 @@ messages_fuzz(const uint8_t *data, size_t size)
 		     (result = reader_next(&reader, line)) != LINE_NONE;)
 			if (result == LINE_WHOLE) {
 				assert(strchr(line, '\n') == NULL);
-				coop_parse(line);
-				control_parse(line, &file);
+				word_parse(line);
+				request_parse(line, &file);
 				assert(file == NULL || file[0] == '/');
 			}
 	}
@@ -153,7 +156,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	variables_fuzz(text);
 	record_fuzz(data, size);
 	messages_fuzz(data, size);
-	assert(!notify_says_ready(text) || strstr(text, "READY=1") != NULL);
+	assert(!notice_says_ready(text) || strstr(text, "READY=1") != NULL);
 	free(text);
 	return 0;
 }

@@ -1,0 +1,39 @@
+/* The connections that a server has, or is about to accept, from sock_diag(7).
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/address.h"
+#include "base/clock.h"
+
+/* The two ends of a TCP connection.  It has no padding, and so compares whole.
+ */
+struct ends {
+	uint32_t local[4], remote[4];
+	uint16_t local_port, remote_port;
+};
+
+struct connection {
+	struct ends ends;
+	ino_t inode;	      /* 0 until it has been accepted */
+	bool unread, unsent;  /* there are such bytes */
+	bool asked, answered; /* it has ever received data, and sent some */
+	msec_t since_received, since_sent;
+};
+
+struct connections {
+	struct connection *at;
+	size_t count;
+};
+
+/* Appends those of a TCP port that are open on its side.  Returns 0, or -1. */
+int connections_list(const struct address *, struct connections *);
+
+/* Sorts them; and returns whether a sorted list has one with the same ends. */
+void connections_sort(struct connections *);
+bool connections_have(const struct connections *, const struct connection *);
+
+/* Returns the inode of the server's end of our connection; 0 if not accepted.
+ */
+ino_t connection_peer(int fd, const struct address *listener);

@@ -1,0 +1,146 @@
+#include <sys/param.h>
+
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "drain.h"
+
+/* How long to look for a moment at which no request is unanswered. */
+#define MOMENT SECOND
+/* An answer with a longer gap than this has ended. */
+#define SENDING_GAP (2 * SECOND)
+/* The kernel's times are this coarse. */
+#define TICK ((msec_t)10)
+/* Where we cannot see connections, how long the queue must have been empty. */
+#define BLIND_TIME ((msec_t)100)
+#define LOOK_PAUSE_MAX ((msec_t)50)
+
+/* Returns -1 if some traffic cannot be listed, as datagrams never can. */
+static int
+open_list(const struct lanes *lanes, unsigned generation,
+    struct connections *open)
+{
+	int result = 0;
+
+	ARRAY_FOREACH(port, lanes)
+		if (port_lane(port, generation) != NULL &&
+		    (port->address.type != SOCK_STREAM ||
+			connections_list(&port->address, open) == -1))
+			result = -1;
+	return result;
+}
+
+static void
+connections_keep(struct connections *connections,
+    const struct connections *others, bool common)
+{
+	size_t kept = 0;
+
+	ARRAY_FOREACH(each, connections)
+		if (connections_have(others, each) == common)
+			connections->at[kept++] = *each;
+	connections->count = kept;
+}
+
+void
+drain_note(struct drain *drain, const struct lanes *lanes, unsigned generation)
+{
+	drain_free(drain);
+	drain->noted = true;
+	drain->blind = open_list(lanes, generation, &drain->theirs) == -1;
+	connections_sort(&drain->theirs);
+}
+
+void
+drain_exclude(struct drain *drain, const struct drain *older)
+{
+	connections_keep(&drain->theirs, &older->theirs, false);
+}
+
+void
+drain_begin(struct drain *drain, msec_t idle, msec_t longest)
+{
+	drain->began = drain->busy_at = clock_now();
+	drain->idle_until = clock_after(idle);
+	drain->long_until = MAX(drain->idle_until, clock_after(longest));
+}
+
+static bool
+is_unanswered(const struct connection *c)
+{
+	return c->unread ||
+	    (c->asked && (!c->answered || c->since_received < c->since_sent));
+}
+
+/* It has waited a while for its answer, or gets one and has asked nothing new.
+ */
+static bool
+is_long(const struct connection *c)
+{
+	if (is_unanswered(c))
+		return c->since_sent >= MOMENT;
+	return c->answered && c->since_received >= SENDING_GAP &&
+	    (c->unsent ||
+		(c->since_sent < SENDING_GAP &&
+		    c->since_sent + TICK < c->since_received));
+}
+
+/* A new connection has yet to ask, and within a tick the order is unknown. */
+static bool
+may_be_busy(const struct connection *c)
+{
+	return is_unanswered(c) || c->unsent ||
+	    c->since_received < (c->asked ? TICK : MOMENT);
+}
+
+static bool
+has_queue(const struct lanes *lanes, unsigned generation)
+{
+	ARRAY_FOREACH(port, lanes) {
+		const struct lane *lane = port_lane(port, generation);
+
+		if (lane != NULL && !lane->current && lane_has_queue(lane))
+			return true;
+	}
+	return false;
+}
+
+bool
+drain_is_over(struct drain *drain, const struct lanes *lanes,
+    unsigned generation)
+{
+	if (!drain->noted || !clock_passed(drain->look_at))
+		return !drain->noted;
+	const bool queued = has_queue(lanes, generation),
+		   late = clock_passed(drain->idle_until);
+	struct connections open = { 0 };
+	bool busy = queued, extended = false;
+
+	if (drain->theirs.count > 0)
+		drain->blind |= open_list(lanes, generation, &open) == -1;
+	connections_keep(&open, &drain->theirs, true);
+	ARRAY_FOREACH(each, &open) {
+		extended |= is_long(each) && !clock_passed(drain->long_until);
+		busy |= may_be_busy(each);
+	}
+	free(open.at);
+	const msec_t now = clock_now();
+
+	if (extended || (queued && !late))
+		drain->busy_at = now;
+	drain->look_at = now +
+	    (late && !extended ?
+		    1 :
+		    MIN(1 + (now - drain->began) / 8, LOOK_PAUSE_MAX));
+	if (open.count == 0 && !queued)
+		return !drain->blind || now >= drain->busy_at + BLIND_TIME;
+	return late && !extended &&
+	    (!busy || now - MOMENT >= MAX(drain->idle_until, drain->busy_at));
+}
+
+void
+drain_free(struct drain *drain)
+{
+	free(drain->theirs.at);
+	*drain = (struct drain){ 0 };
+}

@@ -1,0 +1,35 @@
+/*
+ * Waiting for a generation's connections before it is signalled, so that even a
+ * server with no handler for the signal loses nothing.
+ */
+#pragma once
+
+#include "connections.h"
+#include "lanes.h"
+
+/* Zeroed, it waits for nothing. */
+struct drain {
+	struct connections theirs; /* sorted */
+	bool noted;
+	bool blind; /* there is traffic that we cannot list */
+	msec_t began, look_at;
+	msec_t idle_until,
+	    long_until; /* the limits for keep-alive, and for a request */
+	msec_t busy_at; /* when it last had a long request or a queue */
+};
+
+/* Call it just after users were steered away: all that is open is the old
+ * one's. */
+void drain_note(struct drain *, const struct lanes *, unsigned generation);
+
+/* Leaves out the connections that an older generation has. */
+void drain_exclude(struct drain *, const struct drain *older);
+
+/* Starts the clock, with the two limits. */
+void drain_begin(struct drain *, msec_t idle, msec_t longest);
+
+/* Returns true when the signal may go.  Until then, look_at is the next look.
+ */
+bool drain_is_over(struct drain *, const struct lanes *, unsigned generation);
+
+void drain_free(struct drain *);

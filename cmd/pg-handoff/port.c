@@ -1,0 +1,223 @@
+#include <sys/stat.h>
+
+#include <arpa/inet.h>
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/fd.h"
+#include "base/msg.h"
+#include "base/retry.h"
+#include "port.h"
+#include "proc/listener.h"
+#include "steer.h"
+#include "waits.h"
+
+struct lane *
+port_lane(const struct port *port, unsigned generation)
+{
+	ARRAY_FOREACH(lane, &port->lanes)
+		if (generation != 0 &&
+		    (lane->owner == generation || lane->heir == generation))
+			return lane;
+	return NULL;
+}
+
+struct lane *
+port_current(const struct port *port)
+{
+	ARRAY_FOREACH(lane, &port->lanes)
+		if (lane->current)
+			return lane;
+	return NULL;
+}
+
+struct lane *
+port_append(struct port *port, int fd, unsigned owner)
+{
+	struct lane lane = {
+		.fd = fd, .owner = owner, .current = port_current(port) == NULL
+	};
+	struct stat st;
+
+	if (RETRY(fstat(fd, &st)) == 0) {
+		lane.inode = st.st_ino;
+		if (ARRAY_PUSH(&port->lanes, lane) == 0)
+			return &port->lanes.at[port->lanes.count - 1];
+	}
+	shutdown(fd, SHUT_RDWR);
+	fd_close(fd);
+	return NULL;
+}
+
+/* A group takes only sockets of one user, and of one kind of IPv6. */
+static int
+socket_liken(int fd, int model, const struct port *port)
+{
+	const int on = 1;
+	struct stat st;
+	int only6;
+
+	if (fstat(model, &st) == -1 ||
+	    (st.st_uid != geteuid() && fchown(fd, st.st_uid, (gid_t)-1) == -1))
+		return -1;
+	if (port->address.any.sa_family == AF_INET6 &&
+	    (getsockopt(model, IPPROTO_IPV6, IPV6_V6ONLY, &only6,
+		 &(socklen_t){ sizeof(only6) }) == -1 ||
+		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &only6,
+		    sizeof(only6)) == -1))
+		return -1;
+	if (port->address.type == SOCK_STREAM &&
+	    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) == -1)
+		return -1;
+	return setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof(on));
+}
+
+struct lane *
+port_grow(struct port *port, unsigned owner)
+{
+	const struct address *address = &port->address;
+	const int fd = port->lanes.count == 0 ?
+	    -1 :
+	    socket(address->any.sa_family, address->type | SOCK_CLOEXEC, 0);
+
+	if (fd != -1 && socket_liken(fd, port->lanes.at[0].fd, port) == 0 &&
+	    fcntl(fd, F_SETFL, port->flags) == 0 &&
+	    bind(fd, &address->any, address->length) == 0 &&
+	    (address->type != SOCK_STREAM || listen(fd, port->backlog) == 0))
+		return port_append(port, fd, owner);
+	fd_close(fd);
+	return NULL;
+}
+
+void
+port_choose(struct port *port, struct lane *chosen)
+{
+	ARRAY_FOREACH(lane, &port->lanes)
+		lane->current = lane == chosen;
+}
+
+int
+port_steer(const struct port *port, unsigned trial)
+{
+	const struct lane *first = port->lanes.at,
+			  *users = port_current(port) ?: first,
+			  *probes = port_lane(port, trial) ?: users;
+
+	return port->lanes.count == 0 ?
+	    0 :
+	    RETRY(steer_group(users->fd, (size_t)(users - first),
+		(size_t)(probes - first)));
+}
+
+/* As in the kernel, the last lane takes the place of the one that has left. */
+static int
+lane_unlist(struct port *port, struct lane *lane)
+{
+	const int fd = lane->fd;
+
+	*lane = port->lanes.at[--port->lanes.count];
+	return fd;
+}
+
+/*
+ * Until we steer again, what was meant for the last lane goes to any.  That is
+ * harmless only if it gets nothing, or if no other lane is left.
+ */
+static bool
+may_remove(const struct port *port, const struct lane *lane, unsigned trial)
+{
+	const struct lane *last = &port->lanes.at[port->lanes.count - 1];
+
+	if (lane->owner != 0 || (lane->current && port->kept))
+		return false;
+	return lane == last || port->lanes.count == 2 ||
+	    (!last->current && last != port_lane(port, trial));
+}
+
+/* A close alone would act late if a forked child still had a copy. */
+void
+port_tidy(struct port *port, unsigned trial)
+{
+	for (size_t i = port->lanes.count; i > 0; i--) {
+		struct lane *lane = &port->lanes.at[i - 1];
+
+		if (!may_remove(port, lane, trial))
+			continue;
+		RETRY(port->address.type == SOCK_STREAM ?
+			shutdown(lane->fd, SHUT_RDWR) :
+			0);
+		close(lane_unlist(port, lane));
+		port_steer(port, trial);
+	}
+}
+
+/* Users need the current lane, so that one listens again, in the last place. */
+void
+port_mend(struct port *port, unsigned trial)
+{
+	const struct address *address = &port->address;
+	char text[ADDRESS_SIZE];
+
+	for (size_t i = port->lanes.count;
+	     address->type == SOCK_STREAM && i > 0; i--) {
+		const struct lane lane = port->lanes.at[i - 1];
+
+		if (!(events_now(lane.fd, 0) & POLLHUP))
+			continue;
+		lane_unlist(port, &port->lanes.at[i - 1]);
+		/* A port that the kernel chose has been released. */
+		if (lane.current)
+			(void)!bind(lane.fd, &address->any, address->length);
+		if (lane.current &&
+		    RETRY(listen(lane.fd, port->backlog)) == 0) {
+			port->lanes.at[port->lanes.count++] = lane;
+			msg_log("a generation shut %s down; it listens again",
+			    address_format(address, text));
+		} else
+			close(lane.fd);
+		port_steer(port, trial);
+	}
+}
+
+static bool
+is_lane(const struct port *port, ino_t inode)
+{
+	ARRAY_FOREACH(lane, &port->lanes)
+		if (lane->inode == inode)
+			return true;
+	return false;
+}
+
+bool
+port_has_intruder(const struct port *port)
+{
+	const struct address *address = &port->address;
+	const bool six = address->any.sa_family == AF_INET6;
+	const char *any = six ? "::" : "0.0.0.0";
+	struct listeners listeners = { 0 };
+	char host[INET6_ADDRSTRLEN];
+	bool found = false;
+
+	inet_ntop(address->any.sa_family,
+	    six ? (const void *)&address->in6.sin6_addr : &address->in.sin_addr,
+	    host, sizeof(host));
+	listeners_load(&listeners, address_port(address));
+	ARRAY_FOREACH(each, &listeners)
+		found |= (each->protocol == PROTOCOL_UDP) ==
+			(address->type == SOCK_DGRAM) &&
+		    (strcmp(each->address, host) == 0 ||
+			strcmp(each->address, any) == 0) &&
+		    !is_lane(port, each->inode);
+	free(listeners.at);
+	return found;
+}
+
+bool
+lane_has_queue(const struct lane *lane)
+{
+	return events_now(lane->fd, POLLIN) & POLLIN;
+}

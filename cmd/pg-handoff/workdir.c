@@ -1,0 +1,121 @@
+#include <sys/stat.h>
+
+#include <dirent.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/cli.h"
+#include "base/msg.h"
+#include "workdir.h"
+
+/* How many folders above the working directory are searched for links. */
+enum { LEVELS = 4 };
+
+static void
+name_add(struct workdir *workdir, const char *link, const char *rest)
+{
+	if (workdir->count < WORKDIR_NAMES_MAX &&
+	    asprintf(&workdir->names[workdir->count++], "%s%s", link, rest) ==
+		-1)
+		msg_die(EXIT_WRAPPER, "cannot keep the working directory: %m");
+}
+
+/* Whoever can flip the link chooses what we run, so a stranger's is passed
+ * over. */
+static bool
+is_trusted(const char *link)
+{
+	struct stat own, target;
+
+	return lstat(link, &own) == 0 && S_ISLNK(own.st_mode) &&
+	    stat(link, &target) == 0 &&
+	    (own.st_uid == 0 || own.st_uid == geteuid() ||
+		own.st_uid == target.st_uid);
+}
+
+/* Adds each link in the folder that leads to here, or to a folder on the way.
+ */
+static void
+links_add(struct workdir *workdir, const char *folder, const char *here)
+{
+	char link[PATH_MAX], real[PATH_MAX];
+	DIR *entries = opendir(folder);
+
+	for (const struct dirent *entry;
+	     entries != NULL && (entry = readdir(entries)) != NULL;) {
+		if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
+		    !path_join(link, folder[1] != '\0' ? folder : "",
+			entry->d_name) ||
+		    !is_trusted(link) || realpath(link, real) == NULL)
+			continue;
+		const size_t length = strlen(real);
+
+		if (length > strlen(folder) &&
+		    strncmp(here, real, length) == 0 &&
+		    (here[length] == '\0' || here[length] == '/'))
+			name_add(workdir, link, here + length);
+	}
+	if (entries != NULL)
+		closedir(entries);
+}
+
+/* A service manager, sudo and env -C enter the real directory, and set no $PWD.
+ */
+static void
+links_find(struct workdir *workdir, const char *here)
+{
+	char copy[PATH_MAX], *folder = copy;
+
+	snprintf(copy, sizeof(copy), "%s", here);
+	for (int level = 0; level < LEVELS && strcmp(folder, "/") != 0; level++)
+		links_add(workdir, folder = dirname(folder), here);
+	for (int i = 0; i < workdir->count; i++)
+		msg_log(
+		    "following the link '%s' to the working directory; -C names another",
+		    workdir->names[i]);
+}
+
+void
+workdir_find(struct workdir *workdir, const char *given)
+{
+	/* This is $PWD, with its symbolic links, if that is where we are. */
+	char *named = given != NULL && given[0] == '/' ? strdup("/") :
+							 get_current_dir_name(),
+	     path[PATH_MAX];
+
+	if (named == NULL ||
+	    (given != NULL ? !path_join(path, named, given) :
+			     getcwd(path, sizeof(path)) == NULL))
+		msg_die(EXIT_WRAPPER, "cannot find the working directory: %m");
+	if (given == NULL && strcmp(named, path) == 0)
+		links_find(workdir, path);
+	if (workdir->count == 0)
+		name_add(workdir, given != NULL ? path : named, "");
+	free(named);
+}
+
+/* A link that has been removed has no say, unless all have been. */
+const char *
+workdir_choose(const struct workdir *workdir, char why[REASON_SIZE])
+{
+	char first[PATH_MAX], other[PATH_MAX];
+	const char *chosen = NULL;
+
+	for (int i = 0; i < workdir->count; i++) {
+		const char *name = workdir->names[i];
+
+		if (realpath(name, chosen == NULL ? first : other) == NULL)
+			continue;
+		if (chosen != NULL && strcmp(first, other) != 0) {
+			snprintf(why, REASON_SIZE,
+			    "'%.400s' and '%.400s' both led to the working directory, and now differ; start pg-handoff with -C to say which counts",
+			    chosen, name);
+			return NULL;
+		}
+		chosen = chosen ?: name;
+	}
+	return chosen ?: workdir->names[0];
+}
