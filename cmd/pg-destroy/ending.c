@@ -5,7 +5,6 @@
 #include "base/array.h"
 #include "base/fd.h"
 #include "ending.h"
-#include "job/abandoned.h"
 #include "proc/handle.h"
 
 static void
@@ -52,7 +51,10 @@ guard_signal(struct job *job, int signo)
 		handle_send(&job->front, signo, NULL);
 }
 
-/* Returns a guard process that is still there.  The record is read last. */
+/*
+ * Returns a guard process that is still there, or NULL.  The record is read
+ * last, so that it is final if both have gone.
+ */
 static struct proc *
 guard_look(struct ending *ending)
 {
@@ -69,8 +71,7 @@ guard_look(struct ending *ending)
 	return job->keeper.pid != 0 ? &job->keeper : NULL;
 }
 
-/* The record stays open, so that we can read its last state after the keeper.
- */
+/* The record stays open, so that its last state outlives the keeper. */
 static struct proc *
 new_step(struct ending *ending)
 {
@@ -99,20 +100,20 @@ new_step(struct ending *ending)
 	return NULL;
 }
 
-/* Traces the tree.  True if all that is left waits for the caller to end. */
+/* Is any member left that does not wait for our own end? */
+static bool
+has_members(const struct ending *ending)
+{
+	ARRAY_FOREACH(member, &ending->stop.tree)
+		if (!insider_spares(ending->insider, &member->proc))
+			return true;
+	return false;
+}
+
 static bool
 is_empty(struct ending *ending)
 {
-	const struct insider *insider = ending->insider;
-
-	if (stop_trace(&ending->stop) == -1)
-		return false;
-	ARRAY_FOREACH(member, &ending->stop.tree)
-		if (insider == NULL ||
-		    !(pidset_has(&insider->guards, member->proc.pid) ||
-			insider->is_peer(&member->proc)))
-			return false;
-	return true;
+	return stop_trace(&ending->stop) == 0 && !has_members(ending);
 }
 
 /*
@@ -129,6 +130,15 @@ only_we_remain(struct ending *ending)
 	    ending->job.record.state >= RECORD_STOPPING && is_empty(ending);
 }
 
+/* The keeper has not ended the job in time, so we send KILL as it would. */
+static void
+keeper_relieve(struct ending *ending)
+{
+	ladder_begin(ending, 0);
+	if (ending->request.grace > 0)
+		ending->stop.dump_time = STOP_DUMP_TIME;
+}
+
 static struct proc *
 asked_step(struct ending *ending)
 {
@@ -142,26 +152,31 @@ asked_step(struct ending *ending)
 	if (guard == NULL || state == RECORD_EMPTY)
 		enter(ending, ENDING_GUARD_EXITS, STOP_REACTION);
 	else if (state == RECORD_FAILED || clock_passed(ending->deadline))
-		ladder_begin(ending, 0);
+		keeper_relieve(ending);
 	else if (state < RECORD_STOPPING && clock_passed(ending->answer_by))
 		ladder_begin(ending, ending->request.grace);
 	return ending->insider != NULL ? NULL : guard;
 }
 
+/*
+ * A member's last act may be to fork.  So the tree must be empty in two steps,
+ * and in the search for orphans that the caller makes between them.
+ */
 static struct proc *
 ladder_step(struct ending *ending)
 {
 	struct stop *stop = &ending->stop;
 	struct tree *tree = &stop->tree;
+	const bool was_empty = ending->seems_empty && !has_members(ending);
 
 	if (ending->insider != NULL && stop_trace(stop) == 0)
 		ARRAY_FOREACH(member, tree)
-			member->spared = pidset_has(&ending->insider->guards,
-			    member->proc.pid);
+			member->spared =
+			    insider_spares(ending->insider, &member->proc);
 	stop_step(stop);
-	/* A member's last act may be to fork, so emptiness is seen twice. */
-	const bool seemed_empty = is_empty(ending),
-		   empty = seemed_empty && is_empty(ending);
+	ending->seems_empty = is_empty(ending);
+
+	const bool empty = was_empty && ending->seems_empty;
 
 	if (empty && tree->reaper.pid != 0 && ending->insider == NULL)
 		enter(ending, ENDING_GUARD_EXITS, STOP_REACTION);
@@ -173,31 +188,12 @@ ladder_step(struct ending *ending)
 	return tree->count > 0 ? &tree->at[tree->count - 1].proc : NULL;
 }
 
-static int
-remains_take(const struct job *job, struct tree *members, void *context)
-{
-	struct ending *ending = context;
-	struct tree *tree = &ending->stop.tree;
-	int result = 0;
-
-	ARRAY_FOREACH(member, members)
-		if (strcmp(job->record.id, ending->job.record.id) == 0 &&
-		    tree_find(tree, member->proc.pid) == NULL &&
-		    tree_add(tree, &member->proc) == -1)
-			result = -1;
-	tree_free(members);
-	return result;
-}
-
-/* Both guard processes died before the job was empty: kill what is left. */
-static void
-remains_kill(struct ending *ending)
+void
+ending_adopt(struct ending *ending)
 {
 	ending->stop.tree.reaper.pid = 0;
-	if (abandoned_each(&(struct jobs){ 0 }, remains_take, ending) == -1)
-		ending_fail(ending);
-	else
-		ladder_begin(ending, 0);
+	ending->seems_empty = false;
+	ladder_begin(ending, 0);
 }
 
 static struct proc *
@@ -209,7 +205,7 @@ guard_step(struct ending *ending)
 	if (guard == NULL && ending->job.record.state == RECORD_EMPTY)
 		finish(ending, SCOPE_JOB);
 	else if (guard == NULL)
-		remains_kill(ending);
+		ending->stage = ENDING_ABANDONED;
 	else if (clock_passed(ending->deadline) &&
 	    ending->stage == ENDING_GUARD_EXITS) {
 		guard_signal(&ending->job, SIGKILL);
@@ -234,7 +230,8 @@ ending_step(struct ending *ending)
 		[ENDING_GUARD_KILLED] = guard_step,
 	};
 
-	for (enum ending_stage stage; (stage = ending->stage) != ENDING_DONE;) {
+	for (enum ending_stage stage;
+	     (stage = ending->stage) < ENDING_ABANDONED;) {
 		struct proc *awaited = steps[stage](ending);
 
 		if (ending->stage == stage)

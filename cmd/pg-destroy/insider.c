@@ -1,62 +1,85 @@
+#include <sys/prctl.h>
+
 #include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/sig.h"
 #include "insider.h"
+#include "proc/inspect.h"
+
+/* Insiders know each other by this name, whatever their files are called. */
+#define NAME "pg-destroy"
 
 int
-insider_find(struct insider *insider, const struct tree *ancestors)
+insider_find(struct insider *insider)
 {
 	struct job job;
 
-	insider->is_peer = insider_is_peer;
-	ARRAY_FOREACH(ancestor, ancestors)
+	if (tree_add_ancestors(&insider->ancestors) == -1)
+		return -1;
+	ARRAY_FOREACH(ancestor, &insider->ancestors)
 		if (job_of_keeper(&ancestor->proc, &job) &&
 		    (pidset_add(&insider->guards, job.keeper.pid) == -1 ||
 			pidset_add(&insider->guards, job.front.pid) == -1))
 			return -1;
-	return 0;
+	return tree_index(&insider->ancestors, &insider->lineage);
+}
+
+void
+insider_free(struct insider *insider)
+{
+	tree_free(&insider->ancestors);
+	pidset_free(&insider->lineage);
+	pidset_free(&insider->guards);
 }
 
 bool
-insider_is_in(const struct insider *insider, const struct tree *ancestors,
-    const struct target *target)
+insider_is_in(const struct insider *insider, const struct target *target)
 {
 	if (target->kind == TARGET_JOB)
 		return pidset_has(&insider->guards, target->job.keeper.pid);
 	if ((target->kind == TARGET_GROUP && target->pid == getpgrp()) ||
 	    (target->kind == TARGET_SESSION && target->pid == getsid(0)))
 		return true;
-	ARRAY_FOREACH(ancestor, ancestors)
-		if (tree_find(&target->members, ancestor->proc.pid) != NULL)
+	ARRAY_FOREACH(member, &target->members)
+		if (pidset_has(&insider->lineage, member->proc.pid))
 			return true;
 	return false;
 }
 
 void
-insider_withdraw(struct tree *ancestors)
+insider_withdraw(const struct insider *insider)
 {
-	const bool leader = getpgrp() == getpid();
 	sigset_t all;
 
 	sig_fill(&all);
 	sig_mask(SIG_BLOCK, &all, NULL);
+	prctl(PR_SET_NAME, NAME);
 	setpgid(0, 0);
-	ARRAY_FOREACH(ancestor, ancestors) {
+
+	const bool command = pidset_has(&insider->guards, getppid());
+
+	ARRAY_FOREACH(ancestor, &insider->ancestors) {
 		struct job job;
 
 		if (!job_of_keeper(&ancestor->proc, &job))
 			continue;
 		keeper_request(&job.keeper, (struct request){ 0 });
-		/* As a command, we lead a group that dies with its keeper. */
-		if (leader)
+		/*
+		 * A group that has a command's pid dies with its keeper.  The
+		 * outermost keeper's own group is the last to be killed.
+		 */
+		if (command)
 			setpgid(0, job.keeper.pid);
 	}
 }
 
 bool
-insider_is_peer(const struct proc *proc)
+insider_spares(const struct insider *insider, const struct proc *proc)
 {
-	return strcmp(proc->name, "pg-destroy") == 0;
+	return insider != NULL &&
+	    (pidset_has(&insider->guards, proc->pid) ||
+		(strcmp(proc->name, NAME) == 0 &&
+		    (proc->blocked & SIGNAL_BIT(SIGTERM)) != 0));
 }

@@ -4,60 +4,45 @@
 
 #include "base/array.h"
 #include "base/msg.h"
-#include "insider.h"
+#include "refusals.h"
 #include "respawn.h"
 #include "result.h"
+#include "select/place.h"
 
-/* One refusal, and no target gets a signal. */
+/* A job's keeper will find its members, so only a dry run needs them. */
 static void
-refusals_check(const struct selection *selection, const struct options *opt)
+members_find(struct targets *targets, bool of_jobs)
 {
-	const struct criterion *group = query_has(&opt->query, "group");
+	struct table table = { 0 };
 
-	if (group != NULL && group->number == 1)
-		msg_die(EXIT_REFUSED,
-		    "will not stop group 1: it is the system's own");
-	if (selection->status > EXIT_NO_MATCH)
-		msg_die(selection->status, "%s", selection->why);
-	if (selection->ambiguous != NULL && !opt->all)
-		msg_die(EXIT_REFUSED,
-		    "several jobs are named '%s'; give an id from pg-status, or add --all",
-		    selection->ambiguous);
-	for (char **operand = opt->query.operands; *operand != NULL; operand++)
-		if (operand_pid(*operand) == 1)
-			msg_die(EXIT_REFUSED,
-			    "will not stop process 1: the system would end with it");
-	ARRAY_FOREACH(target, &selection->targets)
-		ARRAY_FOREACH(member, &target->members)
-			if (member->proc.pid == 1 || member->proc.kernel)
-				msg_die(EXIT_REFUSED,
-				    "will not stop %s (%d): it is %s",
-				    member->proc.name, member->proc.pid,
-				    member->proc.kernel ? "a kernel thread" :
-							  "process 1");
+	ARRAY_FOREACH(target, targets)
+		if (!target->traced &&
+		    (of_jobs || target->kind != TARGET_JOB) &&
+		    tree_grow(&target->members, &table) == -1)
+			msg_die(EXIT_FAILED,
+			    "cannot read the process table: %m");
+	table_free(&table);
 }
 
-static void
+static int
 tasks_make(struct tasks *tasks, struct targets *targets,
     const struct options *opt, struct insider *insider)
 {
-	struct tree ancestors = { 0 };
 	bool withdraw = false;
 
-	if (tree_add_ancestors(&ancestors) == -1 ||
-	    insider_find(insider, &ancestors) == -1)
-		msg_die(EXIT_FAILED, "cannot prepare: %m");
+	if (insider_find(insider) == -1)
+		return -1;
 	ARRAY_FOREACH(target, targets) {
-		const bool inside = insider_is_in(insider, &ancestors, target);
+		const bool inside = insider_is_in(insider, target);
 
 		if (tasks_add(tasks, target, opt, inside ? insider : NULL) ==
 		    -1)
-			msg_die(EXIT_FAILED, "cannot prepare: %m");
+			return -1;
 		withdraw |= inside;
 	}
 	if (withdraw)
-		insider_withdraw(&ancestors);
-	tree_free(&ancestors);
+		insider_withdraw(insider);
+	return 0;
 }
 
 static bool
@@ -69,25 +54,25 @@ any_failed(const struct tasks *tasks)
 	return false;
 }
 
-/* Where --port only narrows, the port may be another namespace's. */
 static int
 targets_destroy(struct targets *targets, const struct options *opt)
 {
-	const struct criterion *port = query_has(&opt->query, "port");
-	const bool freeing = port != NULL &&
-	    port == query_source(&opt->query) && targets->count > 0;
+	const struct criterion *place =
+	    targets->count > 0 ? query_place(&opt->query) : NULL;
 	struct insider insider = { 0 };
 	struct respawn respawn = { 0 };
 	struct tasks tasks = { 0 };
 	int status = 0;
 
-	if (freeing && respawn_prepare(&respawn, targets, port->number) == -1)
+	if ((place != NULL &&
+		respawn_prepare(&respawn, targets, place) == -1) ||
+	    tasks_make(&tasks, targets, opt, &insider) == -1 ||
+	    tasks_run(&tasks, !opt->quiet && isatty(STDERR_FILENO)) == -1)
 		msg_die(EXIT_FAILED, "cannot prepare: %m");
-	tasks_make(&tasks, targets, opt, &insider);
-	tasks_run(&tasks, !opt->quiet && isatty(STDERR_FILENO));
-	if (freeing && !any_failed(&tasks) &&
+	if (place != NULL && !any_failed(&tasks) &&
 	    respawn_check(&respawn, &tasks) == -1) {
-		msg_warn("cannot tell if port %d is free: %m", port->number);
+		msg_warn("cannot tell if %s %s is free: %m",
+		    place->selector->option.name, place->text);
 		status = EXIT_FAILED;
 	}
 	result_print(&tasks, opt);
@@ -96,7 +81,7 @@ targets_destroy(struct targets *targets, const struct options *opt)
 	ARRAY_FOREACH(task, &tasks)
 		tree_free(&task->ending.stop.tree);
 	respawn_free(&respawn);
-	pidset_free(&insider.guards);
+	insider_free(&insider);
 	free(tasks.at);
 	return status;
 }
@@ -104,26 +89,28 @@ targets_destroy(struct targets *targets, const struct options *opt)
 int
 main(int argc, char *argv[])
 {
-	static struct selection selection;
+	struct selection selection;
 	struct options opt;
 	int status = 0;
 
 	options_parse(&opt, argc, argv);
 	table_require(EXIT_FAILED);
 	search_run(&selection, &opt.query);
+	members_find(&selection.targets, opt.dry_run);
 	refusals_check(&selection, &opt);
 	if (opt.missing_ok)
 		selection.status = 0;
-	if (selection.status != 0 && !opt.quiet)
+	if ((selection.status != 0 || selection.theirs) && !opt.quiet)
 		msg_warn("%s", selection.why);
 
-	if (!opt.dry_run)
-		status = targets_destroy(&selection.targets, &opt);
-	else if (targets_trace(&selection.targets) == 0)
+	if (opt.dry_run)
 		result_preview(&selection.targets, &opt);
 	else
-		msg_die(EXIT_FAILED, "cannot read the process table: %m");
+		status = targets_destroy(&selection.targets, &opt);
 	if (cli_flush() == -1)
 		status = EXIT_FAILED;
-	return status != 0 ? status : selection.status;
+	if (status == 0)
+		status = selection.status;
+	selection_free(&selection);
+	return status;
 }

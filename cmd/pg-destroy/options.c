@@ -66,6 +66,7 @@ options_parse(struct options *opt, int argc, char *argv[])
 		}
 	if (force || opt->signal == SIGKILL)
 		opt->grace = 0;
+	opt->query.hasty = opt->quiet && !opt->missing_ok;
 	selectors_finish(&opt->query, argv + optind);
 	if (query_is_empty(&opt->query))
 		cli_misuse(

@@ -1,127 +1,252 @@
-#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/retry.h"
+#include "mark.h"
 #include "orphans.h"
 
-/* For this long after its last member ends, an id is trusted to be ours. */
-#define TRUST ((msec_t)500)
+/* How long marking may hold up the signals. */
+#define MARK_TIME ((msec_t)500)
 
-struct ids {
-	struct pidset groups, sessions;
+/* A process that has run for this long has finished any fork of before. */
+enum { FORK_TICKS = 2 };
+
+/* The member that a mark stands for. */
+struct origin {
+	mark_t mark;
+	struct ending *ending;
+	bool dies_at_once; /* of the stop signal, so it forks nothing after */
 };
 
 struct search {
-	struct tree *tree;
+	struct orphans *orphans;
 	struct pidset members;
-	struct ids ours, shared;
-	ticks_t since; /* when the ids were last known to be ours */
+	bool set_is_held; /* some process is still in the group or session */
 };
 
 static int
-ids_add(struct ids *ids, pid_t group, pid_t session)
+origin_compare(const void *left, const void *right)
 {
-	if (pidset_add(&ids->groups, group) == -1)
-		return -1;
-	return pidset_add(&ids->sessions, session);
+	const struct origin *a = left, *b = right;
+
+	return (a->mark > b->mark) - (a->mark < b->mark);
+}
+
+static const struct origin *
+origin_find(const struct orphans *orphans, mark_t mark)
+{
+	struct origin *const *found = tfind(&(struct origin){ .mark = mark },
+	    &orphans->origins, origin_compare);
+
+	return found != NULL ? *found : NULL;
 }
 
 static int
-ids_claim(struct search *search)
+origin_add(struct orphans *orphans, struct ending *ending,
+    const struct proc *proc)
 {
-	ARRAY_FOREACH(m, search->tree)
-		if (ids_add(&search->ours,
-			m->proc.pgid == m->own_group ? m->own_group : 0,
-			m->proc.sid == m->own_session ? m->own_session : 0) ==
-		    -1)
+	struct origin *origin = malloc(sizeof(*origin));
+
+	if (origin == NULL)
+		return -1;
+	*origin = (struct origin){ mark_of(proc), ending,
+		ending->stage == ENDING_NEW &&
+		    !deliver_is_survived(proc, ending->request.signal) };
+	if (tsearch(origin, &orphans->origins, origin_compare) != NULL)
+		return 0;
+	free(origin);
+	return -1;
+}
+
+/* Marks the members that have inherited no mark, and adds them to marked. */
+static int
+members_mark(struct orphans *orphans, struct ending *ending,
+    struct tree *marked)
+{
+	ARRAY_FOREACH(member, &ending->stop.tree) {
+		struct proc *proc = &member->proc;
+
+		if (origin_find(orphans, mark_of(proc)) != NULL)
+			continue;
+
+		const bool inherited =
+		    origin_find(orphans, mark_read(proc->pid)) != NULL;
+
+		if (origin_add(orphans, ending, proc) == -1 ||
+		    (!inherited && mark_write(proc) == 0 &&
+			tree_add(marked, proc) == -1))
 			return -1;
+	}
 	return 0;
 }
 
-/* A leader that is younger than our claim has been given the id afresh. */
 static bool
-id_is_ours(const struct search *search, const struct pidset *ours, pid_t id)
+is_running(const struct proc *proc)
 {
-	struct proc leader;
+	struct pids tids = { 0 };
+	bool running = proc->state == 'R' || proc->state == 'D';
 
-	if (!pidset_has(ours, id))
-		return false;
-	return pidset_has(&search->members, id) ||
-	    proc_read(id, &leader) == -1 || leader.state == PROC_UNKNOWN ||
-	    leader.start <= search->since;
+	if (proc->threads > 1)
+		proc_threads(proc->pid, &tids);
+	for (size_t i = 0; !running && i < tids.count; i++)
+		running = strchr("RD",
+			      proc_thread_state(proc->pid, tids.at[i])) != NULL;
+	free(tids.at);
+	return running;
 }
 
+/* A fork copies the limits first, so one that is under way yields no mark. */
+static void
+forks_await(const struct tree *marked, msec_t deadline)
+{
+	ARRAY_FOREACH(member, marked) {
+		struct proc now = member->proc;
+
+		while (now.cpu < member->proc.cpu + FORK_TICKS &&
+		    is_running(&now) && !clock_passed(deadline)) {
+			clock_sleep(clock_after(1));
+			if (proc_refresh(&now) == -1)
+				break;
+		}
+	}
+}
+
+/* What was forked before its parent's mark is found as a child, in turn. */
 static int
-orphan_visit(pid_t pid, void *context)
+trees_mark(struct orphans *orphans)
+{
+	const msec_t deadline = clock_after(MARK_TIME);
+	struct tree marked = { 0 };
+	int result = 0;
+
+	do {
+		table_free(&orphans->table);
+		ARRAY_FOREACH(ending, orphans)
+			if (marked.count > 0)
+				tree_grow(&(*ending)->stop.tree,
+				    &orphans->table);
+		marked.count = 0;
+		ARRAY_FOREACH(ending, orphans)
+			if (members_mark(orphans, *ending, &marked) == -1)
+				result = -1;
+		forks_await(&marked, deadline);
+	} while (marked.count > 0 && !clock_passed(deadline));
+	tree_free(&marked);
+	return result;
+}
+
+/* Returns the tree that claims this process, or NULL. */
+static struct ending *
+claim_find(struct search *search, pid_t pid, bool *missed)
+{
+	const struct orphans *orphans = search->orphans;
+	const bool in_set = orphans->set.ending != NULL &&
+	    orphans->set.id_of(pid) == orphans->set.id;
+
+	search->set_is_held |= in_set;
+	if (pidset_has(&search->members, pid))
+		return NULL;
+
+	const struct origin *origin = origin_find(orphans, mark_read(pid));
+
+	*missed = origin != NULL && origin->dies_at_once;
+	if (origin != NULL)
+		return origin->ending;
+	return in_set ? orphans->set.ending : NULL;
+}
+
+/* The claim is checked again, in case the pid was recycled before the read. */
+static int
+process_visit(pid_t pid, void *context)
 {
 	struct search *search = context;
-	struct proc proc;
+	struct member orphan = { 0 };
+	struct ending *ending = claim_find(search, pid, &orphan.missed);
 
-	if (pidset_has(&search->members, pid))
-		return 0;
-
-	const pid_t group = getpgid(pid);
-
-	if (group == -1)
-		return errno == ESRCH ? 0 : -1;
-
-	const pid_t session = getsid(pid);
-
-	if (!id_is_ours(search, &search->ours.groups, group) &&
-	    !id_is_ours(search, &search->ours.sessions, session))
-		return ids_add(&search->shared, group, session);
-	if (proc_read(pid, &proc) == -1 || proc.pgid != group)
+	if (ending == NULL || proc_read(pid, &orphan.proc) == -1 ||
+	    (claim_find(search, pid, &orphan.missed) != ending &&
+		proc_refresh(&orphan.proc) == 0))
 		return 0;
 	if (pidset_add(&search->members, pid) == -1)
 		return -1;
-	return tree_add(search->tree, &proc);
+	return ARRAY_PUSH(&ending->stop.tree, orphan);
+}
+
+/*
+ * The id of a group or session is not given out again while anything is in it.
+ * But we were not looking just now: has it a new leader, or were we suspended?
+ */
+static bool
+set_is_the_same(const struct orphans *orphans)
+{
+	const struct proc then = { .start = orphans->set.seen };
+	struct proc leader;
+
+	return proc_age(&then) < STOP_REACTION &&
+	    (proc_read(orphans->set.id, &leader) == -1 ||
+		leader.state == PROC_UNKNOWN || leader.start <= then.start);
 }
 
 static int
-orphans_add(struct search *search)
+table_search(struct orphans *orphans)
 {
-	struct tree *tree = search->tree;
-	msec_t began = clock_now();
+	struct search search = { .orphans = orphans };
+	int result = pidset_add(&search.members, getpid());
 
-	if (tree_index(tree, &search->members) == -1 ||
-	    pidset_add(&search->members, getpid()) == -1 ||
-	    table_each(orphan_visit, search) == -1)
-		return -1;
-	ARRAY_FOREACH(m, tree) {
-		m->own_group =
-		    pidset_has(&search->shared.groups, m->proc.pgid) ?
-		    0 :
-		    m->proc.pgid;
-		m->own_session =
-		    pidset_has(&search->shared.sessions, m->proc.sid) ?
-		    0 :
-		    m->proc.sid;
-	}
-	tree->traced = began;
-	return 0;
-}
-
-static int
-search_end(struct search *search, int result)
-{
-	pidset_free(&search->members);
-	pidset_free(&search->ours.groups);
-	pidset_free(&search->ours.sessions);
-	pidset_free(&search->shared.groups);
-	pidset_free(&search->shared.sessions);
+	if (orphans->set.ending != NULL && !set_is_the_same(orphans))
+		orphans->set.ending = NULL;
+	orphans->set.seen = proc_now();
+	ARRAY_FOREACH(ending, orphans)
+		if (result == 0)
+			result =
+			    tree_index(&(*ending)->stop.tree, &search.members);
+	if (result == 0)
+		result = table_each(process_visit, &search);
+	if (result == 0 && !search.set_is_held)
+		orphans->set.ending = NULL;
+	pidset_free(&search.members);
 	return result;
 }
 
 int
-orphans_trace(struct tree *tree)
+orphans_find(struct orphans *orphans)
 {
-	msec_t gap = clock_now() - tree->traced;
-	struct search search = { .tree = tree,
-		.since = proc_now() - gap * sysconf(_SC_CLK_TCK) / SECOND };
+	bool wanted = false;
 
-	if (gap > TRUST)
-		tree_prune(tree);
-	if (ids_claim(&search) == -1 || tree_trace(tree) == -1)
-		return search_end(&search, -1);
-	return search_end(&search, orphans_add(&search));
+	/* Before the first signal, no member has been made an orphan. */
+	ARRAY_FOREACH(ending, orphans)
+		wanted |= (*ending)->stage == ENDING_LADDER;
+	if (RETRY(trees_mark(orphans)) == -1)
+		return -1;
+	return wanted || orphans->set.ending != NULL ?
+	    RETRY(table_search(orphans)) :
+	    0;
+}
+
+int
+orphans_watch(struct orphans *orphans, const struct target *target,
+    struct ending *ending)
+{
+	if (target->kind == TARGET_GROUP || target->kind == TARGET_SESSION) {
+		orphans->set.ending = ending;
+		orphans->set.id_of =
+		    target->kind == TARGET_GROUP ? getpgid : getsid;
+		orphans->set.id = target->pid;
+		orphans->set.seen = proc_now();
+	}
+	ending->stop.table = &orphans->table;
+	return ARRAY_PUSH(orphans, ending);
+}
+
+void
+orphans_free(struct orphans *orphans)
+{
+	ARRAY_FOREACH(ending, orphans)
+		(*ending)->stop.table = NULL;
+	tdestroy(orphans->origins, free);
+	table_free(&orphans->table);
+	free(orphans->at);
 }

@@ -1,11 +1,33 @@
 /*
- * Where no reaper holds a tree together, an orphan has no ancestry left.  It
- * still has its group and its session, and a newcomer to one that held only
- * members can only have been forked by a member.
+ * Keeping hold of trees that have no guard.  A process whose parent has ended
+ * is an orphan: no ancestry leads to it.  So each member is marked before it is
+ * signalled, and whatever carries a member's mark is a member too.
  */
 #pragma once
 
-#include "job/tree.h"
+#include "ending.h"
 
-/* As tree_trace(), with such orphans too. */
-int orphans_trace(struct tree *);
+/* Zeroed, it watches nothing. */
+struct orphans {
+	struct ending **at;
+	size_t count;
+	void *origins;	    /* of the marks, for tsearch(3) */
+	struct table table; /* shared by the trees, for one round of steps */
+
+	/* A group or a session, whose newcomers need no mark. */
+	struct {
+		struct ending *ending; /* NULL: there is none, or no longer */
+		pid_t (*id_of)(pid_t);
+		pid_t id;
+		ticks_t
+		    seen; /* when the id was last known to be the same one */
+	} set;
+};
+
+/* Adds the tree of this target's ending.  Returns 0, or -1. */
+int orphans_watch(struct orphans *, const struct target *, struct ending *);
+
+/* Marks new members, and adds orphans to their trees.  Returns 0, or -1. */
+int orphans_find(struct orphans *);
+
+void orphans_free(struct orphans *);

@@ -3,29 +3,52 @@
 
 #include "base/array.h"
 #include "respawn.h"
-#include "select/port.h"
+#include "select/place.h"
+#include "unit.h"
 
-/* How long a new process is given to take the port. */
+/* How long a new process is given to take the place. */
 #define WATCH SECOND
 
+static int
+parent_add(struct respawn *respawn, pid_t pid)
+{
+	struct pids children = { 0 };
+	struct proc parent;
+
+	if (proc_read(pid, &parent) == -1)
+		return 0;
+
+	int result = tree_add(&respawn->parents, &parent) == -1 ?
+	    -1 :
+	    table_children_now(&parent, &children);
+
+	ARRAY_FOREACH(child, &children)
+		if (pidset_add(&respawn->old_children, *child) == -1)
+			result = -1;
+	free(children.at);
+	return result;
+}
+
+/* A parent that is known already has this holder among its old children. */
 int
 respawn_prepare(struct respawn *respawn, const struct targets *targets,
-    int port)
+    const struct criterion *place)
 {
-	respawn->port = port;
+	respawn->place = place;
 	ARRAY_FOREACH(target, targets) {
-		struct proc parent;
+		struct unit unit;
 
-		if (target->members.count > 0 &&
-		    target->members.at[0].proc.ppid > 1 &&
-		    proc_read(target->members.at[0].proc.ppid, &parent) == 0 &&
-		    tree_add(&respawn->parents, &parent) == -1)
+		if (target->kind != TARGET_TREE ||
+		    pidset_has(&respawn->old_children, target->pid))
+			continue;
+
+		const pid_t parent = target->members.at[0].proc.ppid;
+
+		respawn->in_service |= unit_read(target->pid, &unit) == 0 &&
+		    unit_is_other_service(&unit);
+		if (parent > 1 && parent_add(respawn, parent) == -1)
 			return -1;
 	}
-	ARRAY_FOREACH(parent, &respawn->parents)
-		if (table_children_now(&parent->proc, &respawn->old_children) ==
-		    -1)
-			return -1;
 	return 0;
 }
 
@@ -42,26 +65,37 @@ parents_are_busy(struct respawn *respawn)
 		    parent->proc.state == 'D' ||
 		    table_children_now(&parent->proc, &children) == -1;
 	ARRAY_FOREACH(child, &children)
-		busy |= !pids_has(&respawn->old_children, *child);
+		busy |= !pidset_has(&respawn->old_children, *child);
 	free(children.at);
 	return busy;
 }
 
 static const char *
-holder_reason(const struct member *holder)
+port_reason(const struct member *holder)
 {
 	(void)holder;
 	return "holds the port";
 }
 
-/* The result of the port itself, whose survivors are its new holders. */
+static const char *
+socket_reason(const struct member *holder)
+{
+	(void)holder;
+	return "holds the socket";
+}
+
+/* The result of the place itself, whose survivors are its new holders. */
 static int
 failure_add(const struct respawn *respawn, struct tasks *tasks)
 {
+	const char *kind = respawn->place->selector->option.name;
 	struct task task = { .target = &respawn->holders.at[0],
-		.ending = { .stop.reason = holder_reason, .record_fd = -1 } };
+		.ending.record_fd = -1 };
 
-	snprintf(task.label, sizeof(task.label), "port %d", respawn->port);
+	task.ending.stop.reason =
+	    strcmp(kind, "port") == 0 ? port_reason : socket_reason;
+	snprintf(task.label, sizeof(task.label), "%s %s", kind,
+	    respawn->place->text);
 	ARRAY_FOREACH(holder, &respawn->holders)
 		ARRAY_FOREACH(member, &holder->members)
 			tree_add(&task.ending.stop.tree, &member->proc);
@@ -79,10 +113,10 @@ respawn_check(struct respawn *respawn, struct tasks *tasks)
 	const msec_t deadline = clock_after(WATCH);
 
 	for (;; clock_sleep(clock_after(2))) {
-		const bool last =
-		    !parents_are_busy(respawn) || clock_passed(deadline);
+		const bool last = clock_passed(deadline) ||
+		    (!respawn->in_service && !parents_are_busy(respawn));
 
-		if (port_holders(&respawn->holders, respawn->port) == -1)
+		if (place_holders(&respawn->holders, respawn->place) == -1)
 			return -1;
 		if (respawn->holders.count > 0)
 			return failure_add(respawn, tasks);
@@ -96,5 +130,5 @@ respawn_free(struct respawn *respawn)
 {
 	tree_free(&respawn->parents);
 	targets_free(&respawn->holders);
-	free(respawn->old_children.at);
+	pidset_free(&respawn->old_children);
 }

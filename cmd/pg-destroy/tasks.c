@@ -2,12 +2,13 @@
 #include <sys/resource.h>
 
 #include <poll.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "base/fd.h"
 #include "base/msg.h"
-#include "base/sig.h"
-#include "freeze.h"
+
+#include "job/abandoned.h"
 #include "orphans.h"
 #include "proc/handle.h"
 #include "tasks.h"
@@ -35,48 +36,51 @@ target_label(const struct target *target, char label[TARGET_LABEL_SIZE])
 	return label;
 }
 
+/* Returns the longest grace period of any guard in the tree, or our own. */
+static msec_t
+grace_longest(const struct tree *tree)
+{
+	msec_t grace = STOP_DEFAULT_GRACE;
+	struct job job;
+
+	ARRAY_FOREACH(member, tree)
+		if (job_of_keeper(&member->proc, &job) && job.known)
+			grace = MAX(grace, job.record.grace);
+	return grace;
+}
+
+static struct request
+request_make(const struct target *target, const struct options *opt)
+{
+	const struct record *record = &target->job.record;
+	struct request request =
+	    target->kind == TARGET_JOB && target->job.known ?
+	    (struct request){ record->signal, record->grace } :
+	    (struct request){ SIGTERM, grace_longest(&target->members) };
+
+	if (opt->signal != 0)
+		request.signal = opt->signal;
+	if (opt->grace != -1)
+		request.grace = opt->grace;
+	return request;
+}
+
 int
 tasks_add(struct tasks *tasks, struct target *target, const struct options *opt,
     const struct insider *insider)
 {
 	struct task task = { .target = target,
 		.ending = { .job = target->job,
-		    .request = { SIGTERM, STOP_DEFAULT_GRACE },
+		    .request = request_make(target, opt),
 		    .insider = insider,
 		    .stop.tree = target->members,
 		    .record_fd = -1 } };
-	struct ending *ending = &task.ending;
 
 	target_label(target, task.label);
-	if (target->kind == TARGET_JOB && target->job.known)
-		ending->request = (struct request){ target->job.record.signal,
-			target->job.record.grace };
-	if (opt->signal != 0)
-		ending->request.signal = opt->signal;
-	if (opt->grace != -1)
-		ending->request.grace = opt->grace;
-	if (target->kind != TARGET_JOB) {
-		ending->stop.trace = orphans_trace;
-		ending->stop.freeze = freeze_tree;
-	}
 	if (target->kind == TARGET_HIDDEN)
-		ending_fail(ending);
+		ending_fail(&task.ending);
 	target->members = (struct tree){ 0 };
 	return ARRAY_PUSH(tasks, task);
-}
-
-/* Signals wait, or one might end us while the ladder holds a tree stopped. */
-static struct proc *
-task_step(struct task *task)
-{
-	sigset_t all, old;
-
-	sig_fill(&all);
-	sig_mask(SIG_BLOCK, &all, &old);
-	struct proc *awaited = ending_step(&task->ending);
-
-	sig_mask(SIG_SETMASK, &old, NULL);
-	return awaited;
 }
 
 /* Sleeps until the process ends or the deadline passes; may return early. */
@@ -84,15 +88,11 @@ static void
 process_await(struct proc *proc, msec_t deadline)
 {
 	struct pollfd ended = { .fd = handle_pin(proc->pid), .events = POLLIN };
-	msec_t soon = clock_after(HANDLE_POLL / 10);
 
-	if (proc_refresh(proc) == 0 &&
-	    poll(&ended, 1,
-		clock_timeout(ended.fd == -1 ? MIN(deadline, soon) :
-					       deadline)) == 1 &&
-	    proc->state == PROC_UNKNOWN)
-		clock_sleep(MIN(deadline,
-		    soon)); /* a hidden zombie never blocks */
+	if (ended.fd == -1)
+		deadline = MIN(deadline, clock_after(HANDLE_POLL / 10));
+	if (proc_refresh(proc) == 0)
+		poll(&ended, 1, clock_timeout(deadline));
 	fd_close(ended.fd);
 }
 
@@ -115,6 +115,9 @@ wait_explain(struct task *task, msec_t waited)
 	const msec_t left = task->ending.request.grace - waited;
 	char names[256];
 
+	if (task->ending.stage == ENDING_NEW ||
+	    task->ending.stage == ENDING_DONE)
+		return;
 	if (task->ending.stage == ENDING_ASKED)
 		stop_trace(&task->ending.stop);
 	tree_describe(&task->ending.stop.tree, NULL, names, sizeof(names));
@@ -132,44 +135,115 @@ wait_explain(struct task *task, msec_t waited)
 		    names);
 }
 
-void
+static int
+members_merge(struct tree *tree, const struct tree *more)
+{
+	struct pidset known = { 0 };
+	int result = tree_index(tree, &known);
+
+	ARRAY_FOREACH(member, more)
+		if (result == 0 && !pidset_has(&known, member->proc.pid))
+			result = tree_add(tree, &member->proc);
+	pidset_free(&known);
+	return result;
+}
+
+static int
+remains_take(const struct job *job, struct tree *members, void *tasks)
+{
+	ARRAY_FOREACH(task, (struct tasks *)tasks) {
+		struct ending *ending = &task->ending;
+
+		if (ending->stage != ENDING_ABANDONED ||
+		    strcmp(job->record.id, ending->job.record.id) != 0)
+			continue;
+		if (members_merge(&ending->stop.tree, members) == -1)
+			ending_fail(ending);
+	}
+	tree_free(members);
+	return 0;
+}
+
+/* One search finds what is left of all the jobs whose guard has died. */
+static void
+remains_find(struct tasks *tasks)
+{
+	bool searched = false, failed = false;
+
+	ARRAY_FOREACH(task, tasks) {
+		if (task->ending.stage == ENDING_ABANDONED && !searched) {
+			searched = true;
+			failed = abandoned_each(&(struct jobs){ 0 },
+				     remains_take, tasks) == -1;
+		}
+		if (task->ending.stage == ENDING_ABANDONED)
+			(failed ? ending_fail : ending_adopt)(&task->ending);
+	}
+}
+
+/* What one round of steps has found. */
+struct round {
+	struct proc *awaited; /* one process that has to end; or NULL */
+	bool busy;	      /* some task is not done */
+	bool urgent;	      /* some task may be done in the next round */
+};
+
+static struct round
+round_run(struct tasks *tasks, struct orphans *orphans, size_t room)
+{
+	const bool searched = orphans_find(orphans) == 0;
+	struct round round = { 0 };
+	size_t holding = 0;
+
+	ARRAY_FOREACH(task, tasks) {
+		struct ending *ending = &task->ending;
+
+		if (!searched && task->target->kind != TARGET_JOB)
+			ending->seems_empty = false;
+		if (ending->stage != ENDING_NEW || holding < room)
+			round.awaited = ending_step(ending) ?: round.awaited;
+		holding += ending->record_fd != -1;
+		round.busy |= ending->stage != ENDING_DONE;
+		round.urgent |= searched && ending->stage == ENDING_LADDER &&
+		    ending->seems_empty;
+	}
+	remains_find(tasks);
+	return round;
+}
+
+int
 tasks_run(struct tasks *tasks, bool chatty)
 {
 	const size_t room = tasks_at_once();
 	const msec_t began = clock_now();
+	struct orphans orphans = { 0 };
+	int result = 0;
 
-	for (;;) {
+	ARRAY_FOREACH(task, tasks)
+		if (result == 0 && task->target->kind != TARGET_JOB)
+			result = orphans_watch(&orphans, task->target,
+			    &task->ending);
+	while (result == 0) {
 		const msec_t looked = clock_now();
-		struct proc *awaited = NULL;
-		size_t busy = 0, holding = 0;
-
-		ARRAY_FOREACH(task, tasks) {
-			if (task->ending.stage != ENDING_NEW || holding < room)
-				awaited = task_step(task) ?: awaited;
-			busy += task->ending.stage != ENDING_DONE;
-			holding += task->ending.record_fd != -1;
-		}
-		if (busy == 0)
-			return;
-
+		const struct round round = round_run(tasks, &orphans, room);
 		const msec_t now = clock_now();
-
-		if (chatty && now - began > SECOND) {
-			ARRAY_FOREACH(task, tasks)
-				if (task->ending.stage != ENDING_DONE &&
-				    task->ending.stage != ENDING_NEW)
-					wait_explain(task, now - began);
-			chatty = false;
-		}
-
-		/* A tree is watched for forks, and most come early. */
-		msec_t next = now +
+		/* Most trees end early.  A long round earns a long pause. */
+		const msec_t next = now +
 		    MAX(MIN(2 + (now - began) / 4, HANDLE_POLL),
 			MIN(now - looked, 4 * HANDLE_POLL));
 
-		if (awaited != NULL)
-			process_await(awaited, next);
-		else
+		if (!round.busy)
+			break;
+		if (chatty && now - began > SECOND) {
+			ARRAY_FOREACH(task, tasks)
+				wait_explain(task, now - began);
+			chatty = false;
+		}
+		if (!round.urgent && round.awaited != NULL)
+			process_await(round.awaited, next);
+		else if (!round.urgent)
 			clock_sleep(next);
 	}
+	orphans_free(&orphans);
+	return result;
 }

@@ -22,8 +22,11 @@ struct tasks {
 int tasks_add(struct tasks *, struct target *, const struct options *,
     const struct insider *);
 
-/* Returns when each is done.  If chatty, says after a second what it awaits. */
-void tasks_run(struct tasks *, bool chatty);
+/*
+ * Returns 0 when each is done, or -1 if none could begin.  If chatty, says
+ * after a second what it is waiting for.
+ */
+int tasks_run(struct tasks *, bool chatty);
 
 /* Returns label, filled with what messages call the target. */
 const char *target_label(const struct target *, char label[TARGET_LABEL_SIZE]);

@@ -8,17 +8,19 @@
 
 #include "base/array.h"
 #include "base/retry.h"
-#include "job/keeper.h"
 #include "job/stop.h"
+#include "proc/inspect.h"
 
 /* How long to chase a tree that keeps growing. */
 #define CHASE SECOND
-
 /* How long processes that we may not signal get to end by themselves. */
 #define DENIED_TIME ((msec_t)500)
 /* From one round of KILL to the next, and from the first to a sweep. */
 #define ROUND_TIME ((msec_t)20)
 #define QUICK_TIME ((msec_t)250)
+/* The longest pause between two looks, and the longest wait for a wrapper. */
+#define PAUSE_MAX ((msec_t)100)
+#define WRAPPER_MAX (60 * SECOND)
 
 static void
 grace_check(struct stop *stop)
@@ -26,138 +28,127 @@ grace_check(struct stop *stop)
 	if (stop->phase != STOP_GRACE || !clock_passed(stop->deadline))
 		return;
 	stop->phase = STOP_KILL;
+	stop->kills_began = stop->next_round = clock_now();
 	stop->deadline = clock_after(STOP_PATIENCE);
 	stop->next_sweep = clock_after(QUICK_TIME);
 	stop->fewest = SIZE_MAX;
 }
 
+/* Wrappers get half of what is left of the grace period. */
+static msec_t
+halfway(const struct stop *stop)
+{
+	const msec_t now = clock_now();
+
+	return now + MIN((stop->deadline - now) / 2, WRAPPER_MAX);
+}
+
 void
 stop_begin(struct stop *stop, int signo, msec_t grace)
 {
-	msec_t deadline = clock_after(signo == SIGKILL ? 0 : grace);
-
+	if (signo == SIGKILL)
+		grace = 0;
 	if (stop->phase == STOP_IDLE) {
 		stop->phase = STOP_GRACE;
-		stop->signal = signo;
-		stop->deadline = deadline;
-	} else if (stop->phase == STOP_GRACE)
-		stop->deadline = MIN(stop->deadline, deadline);
+		stop->delivery.signal = signo;
+		stop->deadline = stop->next_round = NEVER;
+		stop->dump_time = STOP_DUMP_TIME;
+	}
+	if (stop->phase == STOP_GRACE) {
+		stop->deadline = MIN(stop->deadline, clock_after(grace));
+		stop->wrappers_until = MIN(stop->wrappers_until, halfway(stop));
+	}
+	if (grace == 0)
+		stop->dump_time = 0;
 	grace_check(stop);
 }
 
 int
 stop_trace(struct stop *stop)
 {
-	return RETRY((stop->trace ?: tree_trace)(&stop->tree));
+	if (stop->table == NULL)
+		return RETRY(tree_trace(&stop->tree));
+	tree_prune(&stop->tree);
+	return RETRY(tree_grow(&stop->tree, stop->table));
 }
 
-/* One signal on its way to a whole tree. */
-struct delivery {
-	struct stop *stop;
-	pid_t only;
-	struct pidset fronts, inner; /* nested guards, and what they see to */
-	int sent;
-};
-
+/* Looks come often at first, but never take much of the time. */
 static void
-members_list(struct stop *stop)
+delivery_step(struct stop *stop)
 {
-	if (stop->freeze != NULL)
-		stop->freeze(&stop->tree);
+	const msec_t began = clock_now();
+	const bool overdue = clock_passed(stop->wrappers_until);
+
+	stop_trace(stop);
+	if (deliver(&stop->delivery, &stop->tree, overdue, &stop->signalled))
+		stop->next_round =
+		    clock_after(MAX(stop->pause, 2 * (clock_now() - began)));
 	else
-		stop_trace(stop);
-}
-
-/*
- * Parents are signalled first, or one might replace its child, or run on to its
- * next command.  Frozen members can do neither, and are signalled last,
- * children first: if a parent ended while its child was stopped, the kernel
- * would hang up their whole group.
- */
-static void
-deliver(struct delivery *delivery,
-    void (*send)(struct delivery *, struct member *))
-{
-	struct tree *tree = &delivery->stop->tree;
-
-	ARRAY_FOREACH(member, tree)
-		if (!member->frozen && !member->spared)
-			send(delivery, member);
-	for (size_t i = tree->count; i > 0; i--)
-		if (tree->at[i - 1].frozen)
-			send(delivery, &tree->at[i - 1]);
-}
-
-/* A nested guard gets TERM, and its keeper sees to everything below it. */
-static void
-keepers_tell(struct delivery *delivery)
-{
-	struct tree *tree = &delivery->stop->tree;
-
-	ARRAY_FOREACH(member, tree) {
-		const struct proc *proc = &member->proc;
-
-		if (pidset_has(&delivery->inner, proc->ppid))
-			pidset_add(&delivery->inner, proc->pid);
-		else if (keeper_id(proc) != NULL &&
-		    (delivery->only == 0 || proc->ppid == delivery->only)) {
-			pidset_add(&delivery->inner, proc->pid);
-			pidset_add(&delivery->fronts, proc->ppid);
-			tree_signal(tree, member, SIGTERM);
-		}
-	}
-}
-
-static void
-signal_send(struct delivery *delivery, struct member *member)
-{
-	struct stop *stop = delivery->stop;
-	const pid_t pid = member->proc.pid;
-	const bool inner = pidset_has(&delivery->inner, pid);
-
-	if (!inner && delivery->only != 0 && pid != delivery->only)
-		return;
-	if (!inner)
-		tree_signal(&stop->tree, member,
-		    pidset_has(&delivery->fronts, pid) ? SIGTERM :
-							 stop->signal);
-	else if (member->frozen)
-		tree_signal(&stop->tree, member, 0);
-	stop->signalled++;
+		stop->next_round = NEVER;
+	stop->pause = MIN(2 * stop->pause, PAUSE_MAX);
+	if (overdue)
+		stop->wrappers_until = halfway(stop);
 }
 
 void
 stop_signal(struct stop *stop, pid_t only)
 {
-	struct delivery delivery = { .stop = stop, .only = only };
-
 	if (stop->phase != STOP_GRACE)
 		return;
-	members_list(stop);
-	keepers_tell(&delivery);
-	deliver(&delivery, signal_send);
-	pidset_free(&delivery.fronts);
-	pidset_free(&delivery.inner);
+	stop->delivery =
+	    (struct delivery){ .signal = stop->delivery.signal, .only = only };
+	stop->wrappers_until = halfway(stop);
+	stop->pause = 2;
+	delivery_step(stop);
 }
 
-static void
-kill_send(struct delivery *delivery, struct member *member)
-{
-	if (member->killed && member->error == 0)
-		return;
-	tree_signal(&delivery->stop->tree, member, SIGKILL);
-	member->killed = true;
-	delivery->sent += member->error == 0;
-}
-
+/* Sends KILL to each member but these.  Returns how many got it anew. */
 static int
-tree_kill(struct stop *stop)
+members_kill(struct tree *tree, const struct pidset *except)
 {
-	struct delivery delivery = { .stop = stop };
+	int sent = 0;
 
-	members_list(stop);
-	deliver(&delivery, kill_send);
-	return delivery.sent;
+	ARRAY_FOREACH(member, tree) {
+		if (member->spared || (member->killed && member->error == 0) ||
+		    pidset_has(except, member->proc.pid))
+			continue;
+		tree_signal(tree, member, SIGKILL);
+		member->killed = true;
+		sent += member->error == 0;
+	}
+	return sent;
+}
+
+/*
+ * While core dumps are written, kills only the members that they can do
+ * without, and returns true.  The end of an ancestor could cut one short.
+ */
+static bool
+dumps_await(struct stop *stop, int *sent)
+{
+	struct tree *tree = &stop->tree;
+	struct pidset needed = { 0 };
+	bool found = false;
+
+	if (clock_passed(stop->kills_began + stop->dump_time))
+		return false;
+	stop_trace(stop);
+	for (size_t i = tree->count; i > 0; i--) {
+		const struct proc *proc = &tree->at[i - 1].proc;
+
+		if (pidset_has(&needed, proc->pid) ||
+		    inspect_is_dumping(proc)) {
+			pidset_add(&needed, proc->pid);
+			pidset_add(&needed, proc->ppid);
+			found = true;
+		}
+	}
+	if (found)
+		*sent += members_kill(tree, &needed);
+	else
+		stop->dump_time = 0;
+	pidset_free(&needed);
+	return found;
 }
 
 void
@@ -174,12 +165,14 @@ stop_hurry_if_denied(struct stop *stop)
 static int
 sweep(struct stop *stop)
 {
-	msec_t deadline = clock_after(CHASE);
+	static const struct pidset none;
+	const msec_t deadline = clock_after(CHASE);
 	int total = 0, fresh;
 
-	do
-		total += fresh = tree_kill(stop);
-	while (fresh > 0 && stop->tree.reaper.pid != 0 &&
+	do {
+		stop_trace(stop);
+		total += fresh = members_kill(&stop->tree, &none);
+	} while (fresh > 0 && stop->tree.reaper.pid != 0 &&
 	    !clock_passed(deadline));
 
 	if (stop->phase == STOP_KILL && stop->tree.count < stop->fewest) {
@@ -191,6 +184,27 @@ sweep(struct stop *stop)
 	return total;
 }
 
+/* Lists the reaper's children, but for outsiders and spared members. */
+static void
+children_list(const struct tree *tree, struct pids *children)
+{
+	struct pidset spared = { 0 };
+	size_t kept = 0;
+
+	children->count = 0;
+	ARRAY_FOREACH(member, tree)
+		if (member->spared)
+			pidset_add(&spared, member->proc.pid);
+	if (tree->outsiders == NULL ||
+	    tree_index(tree->outsiders, &spared) == 0)
+		table_children_now(&tree->reaper, children);
+	ARRAY_FOREACH(pid, children)
+		if (!pidset_has(&spared, *pid))
+			children->at[kept++] = *pid;
+	children->count = kept;
+	pidset_free(&spared);
+}
+
 /*
  * Our own children keep their pids until we reap them, so KILL needs no check,
  * and their orphans become ours for the next round.  Returns how many got it.
@@ -199,51 +213,76 @@ static int
 children_kill(const struct tree *tree)
 {
 	struct pids children = { 0 };
-	struct pidset spared = { 0 };
 	int killed = 0;
 
-	ARRAY_FOREACH(member, tree)
-		if (member->spared)
-			pidset_add(&spared, member->proc.pid);
-	if (tree->outsiders == NULL ||
-	    tree_index(tree->outsiders, &spared) == 0)
-		table_children_now(&tree->reaper, &children);
-	ARRAY_FOREACH(pid, &children)
-		if (!pidset_has(&spared, *pid)) {
+	children_list(tree, &children);
+	ARRAY_FOREACH(pid, &children) {
+		if (tree->outsiders == NULL) /* they may share its group */
 			killpg(*pid, SIGKILL);
-			killed += kill(*pid, SIGKILL) == 0;
-		}
-	pidset_free(&spared);
+		killed += kill(*pid, SIGKILL) == 0;
+	}
 	free(children.at);
 	return killed;
 }
 
-/* A reaper sweeps the whole tree only if the quick rounds do not soon end it.
- */
+/* A child that died after the first list may have left us an orphan. */
+static bool
+children_are_zombies(const struct tree *tree)
+{
+	struct pids children = { 0 };
+	struct proc proc;
+	size_t dead = 0;
+
+	children_list(tree, &children);
+	ARRAY_FOREACH(pid, &children)
+		dead += proc_read(*pid, &proc) == -1;
+	children_list(tree, &children);
+	free(children.at);
+	return dead > 0 && dead == children.count;
+}
+
+/* A reaper sweeps the tree only if KILL to its children is slow to end it. */
+static void
+round_run(struct stop *stop)
+{
+	stop->dying = children_kill(&stop->tree);
+	if (!clock_passed(stop->next_sweep))
+		return;
+	sweep(stop);
+	stop->only_zombies =
+	    stop->tree.count == 0 && children_are_zombies(&stop->tree);
+	stop->next_sweep = clock_after(ROUND_TIME);
+}
+
 void
 stop_step(struct stop *stop)
 {
+	const bool reaper = stop->tree.reaper.pid == getpid();
+	int sent = 0;
+
 	grace_check(stop);
-	if (stop->phase < STOP_KILL)
+	if (stop->phase == STOP_GRACE && clock_passed(stop->next_round))
+		delivery_step(stop);
+	if (stop->phase < STOP_KILL ||
+	    (reaper && !clock_passed(stop->next_round)))
 		return;
-	if (stop->tree.reaper.pid != getpid())
-		stop->killed += sweep(stop);
-	else if (clock_passed(stop->next_round)) {
-		stop->dying = children_kill(&stop->tree);
-		if (clock_passed(stop->next_sweep)) {
-			sweep(stop);
-			stop->next_sweep = clock_after(ROUND_TIME);
-		}
-		stop->next_round = clock_after(ROUND_TIME);
-	}
+	if (dumps_await(stop, &sent))
+		stop->deadline = clock_after(STOP_PATIENCE);
+	else if (reaper)
+		round_run(stop);
+	else
+		sent = sweep(stop);
+	stop->next_round = clock_after(ROUND_TIME);
+	if (!reaper) /* which counts them as it reaps */
+		stop->killed += sent;
 }
 
 msec_t
 stop_next(const struct stop *stop)
 {
-	if (stop->phase == STOP_IDLE)
-		return NEVER;
-	return stop->phase == STOP_GRACE ? stop->deadline : stop->next_round;
+	if (stop->phase == STOP_GRACE)
+		return MIN(stop->deadline, stop->next_round);
+	return stop->phase == STOP_IDLE ? NEVER : stop->next_round;
 }
 
 void

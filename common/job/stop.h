@@ -5,38 +5,51 @@
  */
 #pragma once
 
-#include "job/tree.h"
+#include "job/deliver.h"
 
 #define STOP_DEFAULT_GRACE (10 * SECOND)
-#define STOP_PATIENCE (5 * SECOND) /* for KILL to make progress */
-#define STOP_REACTION (2 * SECOND) /* for a guard to react; then it is stuck \
-				    */
+
+/* How long KILL has to make progress, a guard to react, a core dump to end. */
+#define STOP_PATIENCE (5 * SECOND)
+#define STOP_REACTION (2 * SECOND)
+#define STOP_DUMP_TIME (60 * SECOND)
 
 enum stop_phase { STOP_IDLE, STOP_GRACE, STOP_KILL, STOP_FAILED };
 
 /* Zeroed but for its tree, it is idle. */
 struct stop {
 	struct tree tree;
-	int (*trace)(struct tree *);   /* if set, in place of tree_trace() */
-	void (*freeze)(struct tree *); /* if set, traces before each signal */
-	tree_reason *reason;	       /* if set, why the survivors are there */
+	struct table *table; /* if set, a shared copy that the caller renews */
+	tree_reason *reason; /* if set, why the survivors are there */
 	enum stop_phase phase;
-	int signal;
-	msec_t deadline;	       /* of the phase */
-	msec_t next_round, next_sweep; /* of KILL to our children, and to all */
+	msec_t deadline; /* of the phase */
+	struct delivery delivery;
+	msec_t wrappers_until; /* how long they have to pass the signal on */
+	msec_t pause;	       /* from one look of the delivery to the next */
+	msec_t next_round;     /* that look; or KILL to our children */
+	msec_t next_sweep;     /* KILL to all */
+	msec_t dump_time;      /* how long KILL may wait for core dumps */
+	msec_t kills_began;    /* when the grace period ended */
 	int dying;     /* children that were killed, and are not yet reaped */
 	size_t fewest; /* survivors so far; a new low renews our patience */
+	bool only_zombies; /* all are dead, but a debugger delays the reaping */
 	int signalled, killed;
 };
 
-/* Starts the clock.  In a stop under way, it can only bring KILL closer. */
+/*
+ * Starts the clock.  In a stop under way, it can only bring KILL closer.  With
+ * no grace period, KILL waits for no core dump either.
+ */
 void stop_begin(struct stop *, int signo, msec_t grace);
 
-/* Sends the stop signal to every member, or only to the one with this pid. */
+/* Sends the stop signal to all that lack it, or only to the one with this pid.
+ */
 void stop_signal(struct stop *, pid_t only);
 
-/* Does what is due; and for the tree's reaper, returns when more will be. */
+/* Does what is due. */
 void stop_step(struct stop *);
+
+/* For the tree's reaper: returns when more will be due. */
 msec_t stop_next(const struct stop *);
 
 /* The tree's reaper has reaped a child with this status. */

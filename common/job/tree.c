@@ -22,6 +22,7 @@ struct walk {
 	ticks_t began;
 	pid_t self;
 	bool met_self;
+	bool news; /* this pass has met a new process, alive or dead */
 };
 
 int
@@ -83,8 +84,10 @@ children_add(struct walk *walk, struct proc parent)
 		struct proc child;
 
 		walk->met_self |= *pid == walk->self;
-		if (pidset_has(&walk->seen, *pid) ||
-		    proc_read(*pid, &child) == -1)
+		if (pidset_has(&walk->seen, *pid))
+			continue;
+		walk->news = true;
+		if (proc_read(*pid, &child) == -1)
 			continue;
 		if (child.state == PROC_UNKNOWN)
 			child.ppid = parent.pid;
@@ -126,12 +129,13 @@ walk_run(struct walk *walk)
 		tree_index(tree->outsiders, &walk->seen) == -1))
 		return -1;
 
-	/* Orphans move up to the reaper behind our back, so return to it. */
+	/* The children of one that dies move up to the reaper behind us. */
 	for (int pass = 0; pass < REAPER_PASSES; pass++) {
+		walk->news = false;
 		if (tree->reaper.pid != 0 &&
 		    member_grow(walk, tree->reaper) == -1)
 			return -1;
-		if (next == tree->count)
+		if (next == tree->count && !walk->news)
 			break;
 		for (; next < tree->count; next++)
 			if (member_grow(walk, tree->at[next].proc) == -1)
@@ -202,18 +206,16 @@ static int
 set_visit(pid_t pid, void *context)
 {
 	struct gathering *set = context;
-	struct member member = { .own_group = set->group,
-		.own_session = set->session };
+	struct proc proc;
 	const pid_t id = set->group != 0 ? getpgid(pid) : getsid(pid);
 
 	if (id == -1)
 		return errno == ESRCH ? 0 : -1;
 	if (id != (set->group ?: set->session) || pid == getpid() ||
-	    pidset_has(&set->seen, pid) || proc_read(pid, &member.proc) == -1)
+	    pidset_has(&set->seen, pid) || proc_read(pid, &proc) == -1)
 		return 0;
-	return pidset_add(&set->seen, pid) == -1 ?
-	    -1 :
-	    ARRAY_PUSH(set->tree, member);
+	return pidset_add(&set->seen, pid) == -1 ? -1 :
+						   tree_add(set->tree, &proc);
 }
 
 int
@@ -224,7 +226,6 @@ tree_add_set(struct tree *tree, pid_t group, pid_t session)
 	};
 	int result = tree_index(tree, &set.seen);
 
-	tree->traced = clock_now();
 	if (result == 0)
 		result = table_each_possible(set_visit, &set);
 	pidset_free(&set.seen);
@@ -249,14 +250,13 @@ tree_signal(const struct tree *tree, struct member *member, int signo)
 	    tree->reaper.pid == getpid() && is_our_child(member->proc.pid);
 
 	member->error = 0;
-	member->frozen = signo == SIGSTOP;
 	if (!child && RETRY(handle_open(&handle, &member->proc)) == -1) {
 		member->error = errno;
 		return;
 	}
 	if (signo != 0 && handle_signal(&handle, signo, NULL) == -1)
 		member->error = errno;
-	if (signo != SIGKILL && signo != SIGSTOP)
+	if (signo != SIGKILL)
 		handle_signal(&handle, SIGCONT, NULL);
 	fd_close(handle.fd);
 }

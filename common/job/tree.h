@@ -9,9 +9,11 @@
 
 struct member {
 	struct proc proc;
-	pid_t own_group, own_session; /* its ids, if only members have them */
-	bool spared;		      /* it is traced, but gets no signal */
-	bool frozen, still; /* it has been sent STOP; and has stopped */
+	bool spared;	  /* it is traced, but gets no signal */
+	bool signalled;	  /* it has had the stop signal, from whomever */
+	bool missed;	  /* it is known to be older than the stop signal */
+	pid_t wrapper;	  /* if set, the parent that is to pass that on */
+	bool had_handler; /* for it, when it was left to the wrapper */
 	bool killed;
 	int error; /* why the last signal failed */
 };
@@ -22,7 +24,6 @@ struct tree {
 	size_t count;
 	struct proc reaper; /* if set, what is below it belongs; it does not */
 	const struct tree *outsiders; /* never members, nor what they fork */
-	msec_t traced; /* when the members' own ids were last checked */
 };
 
 int tree_add(struct tree *, const struct proc *);
@@ -43,7 +44,7 @@ int tree_grow(struct tree *, struct table *);
 /* Prunes, and grows from the process table as it is now. */
 int tree_trace(struct tree *);
 
-/* Sends a signal, or with 0 none, and CONT unless that would undo it. */
+/* Sends a signal, or with 0 none; and after any but KILL, CONT. */
 void tree_signal(const struct tree *, struct member *, int signo);
 
 struct member *tree_find(const struct tree *, pid_t); /* or NULL */

@@ -1,10 +1,9 @@
-#include <sys/syscall.h>
-
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/syscalls.h"
 #include "proc/handle.h"
 
 int
@@ -34,8 +33,7 @@ handle_open(struct handle *handle, struct proc *proc)
 	return -1;
 }
 
-/* A failure but ESRCH may be a sandbox's, so the plain call gets the last word.
- */
+/* A sandbox may deny the pidfd call, so only its ESRCH is taken as final. */
 int
 handle_signal(const struct handle *handle, int signo, siginfo_t *queued)
 {

@@ -1,0 +1,166 @@
+/*
+ * Three kinds of member are not signalled at once.
+ *
+ * Those below a nested guard are left to its keeper, which gets TERM.
+ *
+ * npm, sudo, tini and nginx's master pass the signal on.  So a member that
+ * handles it, and whose parent handles it too and is no shell, is left to that
+ * wrapper until the wrapper ends or has had its time.
+ *
+ * What a handler starts in order to clean up is never signalled.  Any other
+ * process that turns up in a later look was forked behind the first one.
+ */
+#include <signal.h>
+
+#include "base/array.h"
+#include "job/deliver.h"
+#include "job/keeper.h"
+#include "proc/inspect.h"
+
+struct look {
+	struct delivery *delivery;
+	struct pidset parents, wrappers;
+	struct pidset guards, guarded; /* nested ones, and what is below them */
+	struct pidset signalled, waiting; /* before this look */
+	struct pidset due;
+	bool overdue;
+	int count;
+};
+
+bool
+deliver_is_survived(const struct proc *proc, int signo)
+{
+	return signo > 31 ||
+	    ((proc->caught | proc->blocked | proc->ignored) &
+		SIGNAL_BIT(signo)) != 0;
+}
+
+static void
+member_note(struct look *look, const struct member *member)
+{
+	const struct proc *proc = &member->proc;
+
+	pidset_add(&look->parents, proc->ppid);
+	if (member->signalled) {
+		pidset_add(&look->signalled, proc->pid);
+		look->delivery->survived |=
+		    deliver_is_survived(proc, look->delivery->signal);
+	} else if (member->wrapper != 0)
+		pidset_add(&look->waiting, proc->pid);
+
+	if (pidset_has(&look->guarded, proc->ppid))
+		pidset_add(&look->guarded, proc->pid);
+	else if (keeper_id(proc) != NULL) {
+		pidset_add(&look->guarded, proc->pid);
+		pidset_add(&look->guards, proc->pid);
+		pidset_add(&look->guards, proc->ppid);
+	}
+}
+
+/* Decides on a member that is new to us.  Returns true if it is due now. */
+static bool
+newcomer_is_due(struct look *look, struct member *member)
+{
+	const struct delivery *delivery = look->delivery;
+	const struct proc *proc = &member->proc;
+	const bool guard = pidset_has(&look->guards, proc->pid);
+
+	if (delivery->began != 0 && delivery->survived &&
+	    proc->start >= delivery->began && !member->missed)
+		return false;
+	if (pidset_has(&look->guarded, proc->pid) &&
+	    (!guard || pidset_has(&look->signalled, proc->ppid)))
+		member->signalled = true;
+	else if (!guard && pidset_has(&look->wrappers, proc->ppid) &&
+	    inspect_handling(proc, delivery->signal) == HANDLING_YES) {
+		member->wrapper = proc->ppid;
+		member->had_handler = !proc->forked &&
+		    (proc->caught & SIGNAL_BIT(delivery->signal));
+	} else if (delivery->only != 0 && proc->pid != delivery->only &&
+	    !(guard && proc->ppid == delivery->only))
+		return false;
+	look->count++;
+	return !member->signalled && member->wrapper == 0;
+}
+
+/*
+ * A handler that has gone was for one signal, which has come.  Of a chain of
+ * wrappers, one link at a time runs out of patience.
+ */
+static bool
+waiter_is_due(const struct look *look, struct member *member)
+{
+	const struct delivery *delivery = look->delivery;
+
+	if (member->had_handler &&
+	    !(member->proc.caught & SIGNAL_BIT(delivery->signal)))
+		member->signalled = true;
+	return !member->signalled && delivery->only == 0 &&
+	    (member->proc.ppid != member->wrapper ||
+		(look->overdue &&
+		    !pidset_has(&look->waiting, member->wrapper)));
+}
+
+/* A parent that is wrongly taken for a wrapper dies, and so delays nobody. */
+static void
+member_decide(struct look *look, struct member *member)
+{
+	const struct proc *proc = &member->proc;
+
+	if (!member->signalled &&
+	    (member->wrapper != 0 ? waiter_is_due(look, member) :
+				    newcomer_is_due(look, member)))
+		pidset_add(&look->due, proc->pid);
+	if (pidset_has(&look->parents, proc->pid) &&
+	    !(proc->ignored & SIGNAL_BIT(look->delivery->signal)) &&
+	    inspect_handling(proc, look->delivery->signal) != HANDLING_NO &&
+	    !proc_is_shell(proc->pid))
+		pidset_add(&look->wrappers, proc->pid);
+}
+
+/* Returns true if the member still waits for its wrapper. */
+static bool
+member_send(struct look *look, const struct tree *tree, struct member *member)
+{
+	struct delivery *delivery = look->delivery;
+	const pid_t pid = member->proc.pid;
+
+	if (pidset_has(&look->due, pid)) {
+		delivery->survived |=
+		    deliver_is_survived(&member->proc, delivery->signal);
+		member->signalled = true;
+		tree_signal(tree, member,
+		    pidset_has(&look->guards, pid) ? SIGTERM :
+						     delivery->signal);
+	} else if (member->wrapper != 0 && member->proc.state == 'T')
+		tree_signal(tree, member, 0);
+	return member->wrapper != 0 && !member->signalled;
+}
+
+/*
+ * All is decided before the first signal changes anything.  Parents come first,
+ * or one might replace its child, or run on to its next command.
+ */
+bool
+deliver(struct delivery *delivery, struct tree *tree, bool overdue, int *count)
+{
+	struct look look = { .delivery = delivery, .overdue = overdue };
+	struct pidset *sets[] = { &look.parents, &look.wrappers, &look.guards,
+		&look.guarded, &look.signalled, &look.waiting, &look.due };
+	bool again = delivery->began == 0;
+
+	ARRAY_FOREACH(member, tree)
+		member_note(&look, member);
+	ARRAY_FOREACH(member, tree)
+		if (!member->spared)
+			member_decide(&look, member);
+	if (delivery->began == 0)
+		delivery->began = proc_now();
+	ARRAY_FOREACH(member, tree)
+		if (member_send(&look, tree, member))
+			again = delivery->survived = true;
+	for (size_t i = 0; i < LENGTH(sets); i++)
+		pidset_free(sets[i]);
+	*count += look.count;
+	return delivery->only == 0 && (again || !delivery->survived);
+}

@@ -1,0 +1,70 @@
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "proc/inspect.h"
+#include "proc/procfs.h"
+
+static uint64_t
+status_field(pid_t pid, const char *label)
+{
+	size_t length;
+	char *status = procfs_slurp(pid, "status", &length);
+	const char *line = status != NULL ? strstr(status, label) : NULL;
+	const uint64_t value =
+	    line != NULL ? strtoull(line + strlen(label), NULL, 16) : 0;
+
+	free(status);
+	return value;
+}
+
+/*
+ * libc blocks every signal around a fork, which means nothing.  sigwait(3)
+ * unblocks what it waits for, so only the place where it sleeps gives it away.
+ */
+enum handling
+inspect_handling(const struct proc *proc, int signo)
+{
+	uint64_t caught = proc->caught, blocked = proc->blocked;
+	char place[64];
+
+	if (signo > 31) {
+		caught = status_field(proc->pid, "\nSigCgt:");
+		blocked = status_field(proc->pid, "\nSigBlk:");
+	}
+	if (caught & SIGNAL_BIT(signo))
+		return HANDLING_YES;
+	if (blocked & SIGNAL_BIT(signo))
+		return proc->state != 'S' && (blocked & SIGNAL_BIT(SIGSEGV)) ?
+		    HANDLING_UNSURE :
+		    HANDLING_YES;
+	if (procfs_read(proc->pid, "wchan", place, sizeof(place)) <= 1)
+		return HANDLING_UNSURE;
+	return strstr(place, "sigtimedwait") != NULL ? HANDLING_YES :
+						       HANDLING_NO;
+}
+
+bool
+inspect_is_dumping(const struct proc *proc)
+{
+	return proc->dumping ||
+	    (proc->threads > 1 && status_field(proc->pid, "\nCoreDumping:"));
+}
+
+int
+inspect_ids(pid_t pid, uid_t *user, gid_t *group)
+{
+	struct stat st;
+
+	if (procfs_stat(pid, "", &st) == -1)
+		return -1;
+	*user = st.st_uid;
+	*group = st.st_gid;
+	return 0;
+}
+
+int
+inspect_cgroups(pid_t pid, char *text, size_t size)
+{
+	return procfs_read(pid, "cgroup", text, size) > 0 ? 0 : -1;
+}
