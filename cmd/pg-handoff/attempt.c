@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "attempt.h"
-#include "base/fd.h"
 #include "base/msg.h"
 #include "base/text.h"
 
@@ -14,8 +13,6 @@
 #define EXIT_TIME (10 * SECOND)
 /* How long a failed swap waits for its successor to end, if users need not. */
 #define BRIEF_TIME SECOND
-/* For the guard of a successor that has ended to report its leftovers. */
-#define REPORT_TIME ((msec_t)400)
 
 static struct lanes *
 lanes_of(const struct swap *swap)
@@ -29,8 +26,6 @@ swap_enter(struct swap *swap, enum phase phase, msec_t limit)
 	swap->phase = phase;
 	swap->moved = true;
 	swap->deadline = clock_after(limit);
-	fd_close(swap->successor_fd);
-	swap->successor_fd = -1;
 }
 
 msec_t
@@ -47,12 +42,10 @@ swap_close(struct swap *swap)
 	struct generation *generation;
 
 	trial_end(&swap->trial);
-	TAILQ_FOREACH(generation, &swap->spawner.generations, link) {
-		drain_free(&generation->drain);
+	TAILQ_FOREACH(generation, &swap->spawner.generations, link)
 		generation_stop(generation, 0);
-	}
 	swap->incumbent = swap->successor = NULL;
-	swap_enter(swap, PHASE_CLOSING, swap_stop_limit(swap));
+	swap_enter(swap, PHASE_CLOSING, NEVER);
 }
 
 void
@@ -70,8 +63,7 @@ swap_give_up(struct swap *swap)
 /*
  * On lanes, users are safe as soon as they are steered back.  On a shared
  * socket they are safe only when the successor is gone, so it gets little time.
- * Where there may be only one writer, it must be gone, and gets all of its
- * time.
+ * Where only one may write, it must be gone too, but gets all of its time.
  */
 static msec_t
 rejection_limit(struct swap *swap, struct generation *rejected)
@@ -111,8 +103,7 @@ attempt_fail(struct swap *swap, const char *format, ...)
 	swap_enter(swap, PHASE_ROLLING_BACK, limit);
 }
 
-/* What is left of a dead incumbent may take its time, but not keep its lanes.
- */
+/* A dead incumbent's leftovers may take their time, but not keep its lanes. */
 static void
 incumbent_replace(struct swap *swap)
 {

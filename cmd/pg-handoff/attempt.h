@@ -7,7 +7,7 @@
  *
  * It ends in a commit, or by rolling back and, if need be, resuming.  This
  * module has the state, and the ways in and out; phases.c has the steps
- *between.
+ * between.
  */
 #pragma once
 
@@ -27,17 +27,20 @@ enum phase {
 	PHASE_SETTLING,
 	PHASE_ROLLING_BACK,
 	PHASE_RESUMING,
-	PHASE_CLOSING,
+	PHASE_CLOSING,	/* until every generation has been signalled */
+	PHASE_EMPTYING, /* until all are gone */
 	PHASE_DONE,
 };
 
 enum purpose {
 	PURPOSE_START,	  /* the first generation, or --respawn */
 	PURPOSE_SWAP,	  /* or --rollback */
-	PURPOSE_FALLBACK, /* the incumbent's release again, after a failed swap
-			   */
+	PURPOSE_FALLBACK, /* the incumbent's release, after a failed swap */
 	PURPOSE_REVERT,	  /* the one before, after a failure on probation */
 };
+
+/* For the guard of a server that has died to tell how, if it has leftovers. */
+#define REPORT_TIME ((msec_t)400)
 
 enum outcome {
 	OUTCOME_NONE,
@@ -52,8 +55,7 @@ enum outcome {
 struct attempt {
 	enum purpose purpose;
 	struct release release;
-	char file[PATH_MAX]; /* that later swaps run, if this one commits; or
-				empty */
+	char file[PATH_MAX]; /* for later swaps, if this commits; or empty */
 	bool had_incumbent;
 	bool must_notify;	   /* as the incumbent did */
 	bool paused;		   /* the incumbent has been told to drain */
@@ -63,10 +65,9 @@ struct attempt {
 
 /* One whose generation is 0 is not there. */
 struct releases {
-	struct release good; /* the last that served */
-	struct release
-	    replaced; /* what it replaced, until its probation ends */
-	struct release previous; /* the last before it that was another */
+	struct release good;	 /* the last that served */
+	struct release replaced; /* what takes over if that fails probation */
+	struct release previous; /* the last that differed, for --rollback */
 	msec_t probation_until;
 	char reverted[REASON_SIZE]; /* why good is not what was last deployed */
 };
@@ -84,7 +85,6 @@ struct swap {
 	struct attempt attempt;
 	struct trial trial;
 	struct generation *incumbent, *successor;
-	int successor_fd;	 /* a pidfd while it settles, or -1 */
 	struct generation *last; /* when closing, the one that we exit as */
 	enum outcome outcome;	 /* of a swap, until its client has been told */
 	int status;		 /* to exit with, as from wait(2) */
@@ -99,7 +99,7 @@ msec_t swap_stop_limit(const struct swap *);
 /* Nothing serves: pauses and tries again under --respawn, or else closes. */
 void swap_give_up(struct swap *);
 
-/* Stops every generation. */
+/* Stops every generation, once its drain is over. */
 void swap_close(struct swap *);
 
 /* Begins an attempt at this release, or with NULL at what the links lead to. */
@@ -112,8 +112,7 @@ void attempt_try(struct swap *, struct generation *, const struct release *);
 int attempt_steer(struct swap *);
 void attempt_commit(struct swap *);
 
-/* Begins to roll back.  With no format, the way the successor ends will tell.
- */
+/* Begins to roll back.  With no format, the successor's end is the reason. */
 void attempt_fail(struct swap *, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

@@ -73,14 +73,16 @@ resident_connect(const struct control_options *control)
 static void
 phase_show(int fd, const char *news)
 {
-	char *name, safe[64];
+	static char shown[64];
+	char *name, safe[sizeof(shown)];
 	const long limit = strtol(news, &name, 10);
 
 	patience_set(fd, SO_RCVTIMEO,
 	    limit < 0 || limit >= INT_MAX ? 0 : limit + REQUEST_TIME);
-	if (isatty(STDERR_FILENO))
-		fprintf(stderr, "%s...\n",
-		    text_escape(safe, sizeof(safe), name + (name[0] == ' ')));
+	text_escape(safe, sizeof(safe), name + (name[0] == ' '));
+	if (isatty(STDERR_FILENO) && strcmp(safe, shown) != 0)
+		fprintf(stderr, "%s...\n", safe);
+	memcpy(shown, safe, sizeof(shown));
 }
 
 /* A read with a time limit is not restarted after Ctrl-Z and fg. */
@@ -182,26 +184,50 @@ reply_print(const struct options *opt, const struct reply *reply)
 	return cli_flush() == -1 || in_vain ? EXIT_FAILED : reply->status;
 }
 
+/* One that is closing may be about to make way for the one that is awaited. */
+static bool
+says_closing(const struct reply *reply)
+{
+	return strstr(reply->json ?: "", "\"state\": \"closing\"") != NULL;
+}
+
+/* Asks again for as long as --wait allows.  Exits if nothing listens. */
+static void
+request_repeat(const struct options *opt, const char *request,
+    struct reply *reply)
+{
+	const msec_t began = clock_now(), deadline = clock_after(opt->wait);
+
+	for (bool met = false;;) {
+		const bool reached = request_send(opt, request, reply),
+			   late = clock_passed(deadline);
+
+		if (reached && (late || reply->status > 0 || says_ready(reply)))
+			return;
+		if (!reached && met)
+			msg_die(EXIT_FAILED,
+			    "the pg-handoff at '%s' ended before a generation was ready; see its log",
+			    opt->control.path);
+		if (late)
+			msg_die(EXIT_NO_MATCH,
+			    "no pg-handoff listens at '%s'; check the path, or start one",
+			    opt->control.path);
+		met |= reached && reply->status == 0 && !says_closing(reply);
+		clock_sleep(MIN(deadline,
+		    clock_after(MIN(1 + (clock_now() - began) / 16,
+			WAIT_PAUSE_MAX))));
+	}
+}
+
 int
 client_run(const struct options *opt)
 {
-	const msec_t began = clock_now(), deadline = clock_after(opt->wait);
 	static struct reply reply;
 	char request[LINE_SIZE];
-	bool reached;
 
 	request_make(opt, request);
 	if (fd_reserve_standard() == -1)
 		msg_die(EXIT_FAILED, "cannot open /dev/null: %m");
-	while (!((reached = request_send(opt, request, &reply)) &&
-		   (reply.status > 0 || says_ready(&reply))) &&
-	    !clock_passed(deadline))
-		clock_sleep(MIN(deadline,
-		    clock_after(MIN(1 + (clock_now() - began) / 16,
-			WAIT_PAUSE_MAX))));
-	if (!reached)
-		msg_die(EXIT_NO_MATCH,
-		    "no pg-handoff listens at '%s'; check the path, or start one",
-		    opt->control.path);
+	request_repeat(opt, request, &reply);
 	return reply_print(opt, &reply);
 }

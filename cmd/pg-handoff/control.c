@@ -1,6 +1,7 @@
 #include <sys/param.h>
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,8 +32,10 @@ control_open(struct control *control, const struct control_options *opt,
 	control->slot.address = opt->address;
 	/* Another user must be able to connect for us to see who it is. */
 	if (slot_bind(&control->slot, opt->users.count > 0 ? 0666 : 0600,
-		INT_MAX) == 0)
+		INT_MAX) == 0) {
+		fcntl(control->slot.fd, F_SETFL, O_NONBLOCK | SLOT_PRIVATE);
 		return 0;
+	}
 	msg_warn("cannot take requests at '%s': %s", opt->path,
 	    control->slot.problem);
 	return -1;

@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "base/cli.h"
+#include "base/fd.h"
 #include "base/sig.h"
 #include "generation.h"
 #include "job/abandoned.h"
@@ -24,7 +25,7 @@ generation_new(void)
 	new->started = clock_now();
 	new->signal_at = new->kill_at = new->binder.open_until = NEVER;
 	new->news.fd = new->notify.fd = new->channel.reader.fd = -1;
-	new->binder.trap = new->binder.joining = -1;
+	new->pidfd = new->binder.trap = new->binder.joining = -1;
 	return new;
 }
 
@@ -41,6 +42,7 @@ void
 generation_free(struct generation *generation)
 {
 	descriptors_close(generation);
+	fd_close(generation->pidfd);
 	drain_free(&generation->drain);
 	tree_free(&generation->remains.tree);
 	free(generation);
@@ -81,7 +83,7 @@ generation_describe_end(const struct generation *generation, char *text,
 
 	if (generation->stage < STAGE_ENDED)
 		snprintf(text, size,
-		    "generation %u failed, and has left processes",
+		    "generation %u ended, and has left processes",
 		    generation->number);
 	else if (WIFSIGNALED(status))
 		snprintf(text, size, "generation %u was killed by %s",
@@ -152,7 +154,21 @@ news_read(struct generation *generation)
 		    generation->guard.pid, &generation->keeper);
 		child_read(command, generation->keeper.pid,
 		    &generation->command);
+		if (generation->number != 0)
+			generation->pidfd = handle_pin(generation->command.pid);
 	}
+}
+
+/* The guard ends only after the leftovers, and users must not wait for that. */
+static void
+command_watch(struct generation *generation)
+{
+	if (events_now(generation->pidfd, POLLIN) != 0) {
+		close(generation->pidfd);
+		generation->pidfd = -1;
+		generation->died = true;
+	}
+	generation->died |= generation->stage >= STAGE_ENDED;
 }
 
 /* The guard is our unreaped child.  It, or its keeper, may be stopped. */
@@ -256,6 +272,7 @@ generations_step(struct generations *generations, struct lanes *lanes)
 	children_reap(generations);
 	TAILQ_FOREACH_SAFE(generation, generations, link, later) {
 		news_read(generation);
+		command_watch(generation);
 		channel_read(&generation->channel);
 		binder_step(&generation->binder, lanes);
 		stage_step(generation, lanes);
@@ -274,6 +291,7 @@ generations_wait(const struct generations *generations, struct waits *waits)
 
 	TAILQ_FOREACH(each, generations, link) {
 		waits_add(waits, each->news.fd, POLLIN);
+		waits_add(waits, each->pidfd, POLLIN);
 		waits_add(waits, each->channel.reader.fd, POLLIN);
 		waits_add(waits, each->notify.fd, POLLIN);
 		binder_wait(&each->binder, waits);
@@ -290,6 +308,17 @@ generations_wait(const struct generations *generations, struct waits *waits)
 		else if (each->dropped)
 			waits_until(waits, 0);
 	}
+}
+
+bool
+generations_are_signalled(const struct generations *generations)
+{
+	const struct generation *each;
+
+	TAILQ_FOREACH(each, generations, link)
+		if (each->stage == STAGE_RUNNING)
+			return false;
+	return true;
 }
 
 bool

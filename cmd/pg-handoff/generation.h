@@ -33,6 +33,8 @@ struct generation {
 	/* The guard leads its session, and tells the rest on --status-fd. */
 	struct proc guard, keeper, command;
 	char id[JOB_ID_LENGTH + 1]; /* empty until told */
+	int pidfd;		    /* of the command while it runs, or -1 */
+	bool died; /* the command has; its leftovers may keep the guard */
 	struct reader news;
 	bool reported; /* the guard has seen its job out */
 
@@ -69,6 +71,9 @@ void generation_drop(struct generation **, msec_t after);
 /* Reaps, reads, answers, signals and frees what is due.  Leaves notices. */
 void generations_step(struct generations *, struct lanes *);
 void generations_wait(const struct generations *, struct waits *);
+
+/* Has each been told to stop, or ended? */
+bool generations_are_signalled(const struct generations *);
 
 /* Is no socket joining a group, and no child of ours between fork and exec? */
 bool generations_are_settled(const struct generations *);

@@ -12,11 +12,11 @@
 #include "base/fd.h"
 #include "base/msg.h"
 #include "base/parse.h"
+#include "base/text.h"
 #include "manager.h"
 #include "notify.h"
 
-/* With no WATCHDOG_PID, a server may feed the watchdog from under any wrapper.
- */
+/* With no WATCHDOG_PID, a server can feed the watchdog under any wrapper. */
 void
 manager_open(struct manager *manager)
 {
@@ -76,6 +76,18 @@ manager_tell(struct manager *manager, enum manager_state state)
 		    "RELOADING=1\nMONOTONIC_USEC=%lld\n",
 		    (long long)now.tv_sec * 1000000 + now.tv_nsec / 1000);
 	manager->state = state;
+	manager_send(manager, text, strlen(text));
+}
+
+/* A new generation's own rhythm could leave the watchdog too long a gap. */
+void
+manager_show(struct manager *manager, const char *lead, const char *status)
+{
+	char text[NOTICE_SIZE], safe[NOTICE_SIZE / 2];
+
+	snprintf(text, sizeof(text), "STATUS=%s%s\n%s", lead,
+	    text_escape(safe, sizeof(safe), status),
+	    manager->watchdog != NEVER ? "WATCHDOG=1\n" : "");
 	manager_send(manager, text, strlen(text));
 }
 

@@ -18,13 +18,14 @@ struct manager {
 	msec_t ping_at;
 };
 
-/* Reads the environment, and leaves the watchdog's variables for generations.
- */
+/* Reads the environment, and leaves the watchdog's interval to generations. */
 void manager_open(struct manager *);
 
-/* Tells it of a change.  Before the first MANAGER_READY, there is no reloading.
- */
+/* Tells it of a change.  There is no reloading before the first readiness. */
 void manager_tell(struct manager *, enum manager_state);
+
+/* Sets the line of status after a start or a swap, from these two parts. */
+void manager_show(struct manager *, const char *lead, const char *status);
 
 /* Passes on what the serving generation says of its status and the watchdog. */
 void manager_relay(struct manager *, const char *notice);

@@ -19,16 +19,24 @@
 
 #define FOLDER "pg-handoff."
 
-/* Where the folders go.  A service may have several runtime directories. */
+/*
+ * Where the folders go.  A service may have several runtime directories.  A
+ * server may leave root for another user, who must still get through.
+ */
 static void
 base_format(char path[ADDRESS_SIZE], const char *rest)
 {
-	const char *base = getenv("RUNTIME_DIRECTORY") ?: getenv("TMPDIR");
-	size_t length = base != NULL ? strcspn(base, ":") : 0;
+	const char *named = getenv("RUNTIME_DIRECTORY") ?:
+	    getenv("TMPDIR")				?:
+							  "";
+	char base[ADDRESS_SIZE];
+	struct stat st;
 
-	if (length == 0 || length > 64 || base[0] != '/')
-		length = strlen(base = "/tmp");
-	snprintf(path, ADDRESS_SIZE, "%.*s/" FOLDER "%s", (int)length, base,
+	snprintf(base, sizeof(base), "%.*s", (int)strcspn(named, ":"), named);
+	const bool fit = base[0] == '/' && strlen(base) <= 64 &&
+	    stat(base, &st) == 0 && (geteuid() != 0 || (st.st_mode & S_IXOTH));
+
+	snprintf(path, ADDRESS_SIZE, "%.64s/" FOLDER "%s", fit ? base : "/tmp",
 	    rest);
 }
 
@@ -54,8 +62,7 @@ notify_sweep(void)
 /*
  * A member may have changed its user, so anyone may write to the socket; but
  * its name is secret.  The kernel shows all users the name that a socket was
- * bound to, so it is renamed afterwards.  The sticky bit keeps tmp cleaners
- * away.
+ * bound to, so it is renamed afterwards.  The sticky bit keeps cleaners away.
  */
 static int
 path_bind(struct notify *notify)
@@ -80,8 +87,7 @@ path_bind(struct notify *notify)
 	return -1;
 }
 
-/* With nowhere to write, the kernel picks an abstract name, which most can use.
- */
+/* With nowhere to write, an abstract name serves most servers. */
 static int
 abstract_bind(struct notify *notify)
 {
@@ -143,6 +149,19 @@ notice_says_ready(const char *notice)
 	    line[strlen("READY=")] == '1';
 }
 
+static void
+notice_take(struct notify *notify, const char *notice)
+{
+	const char *line;
+	const size_t length = notice_find(notice, "STATUS=", &line);
+
+	notify->ready |= notice_says_ready(notice);
+	if (length > 0)
+		snprintf(notify->status, sizeof(notify->status), "%.*s",
+		    (int)(length - strlen("STATUS=")),
+		    line + strlen("STATUS="));
+}
+
 /* A sender that has ended cannot be traced, but it did know the secret name. */
 static bool
 is_member(const struct notify *notify, pid_t guard, pid_t sender)
@@ -180,6 +199,6 @@ notify_read(struct notify *notify, pid_t guard, char notice[NOTICE_SIZE])
 	memcpy(&sender, CMSG_DATA(header), sizeof(sender));
 	if (sender.uid != geteuid() && !is_member(notify, guard, sender.pid))
 		return false;
-	notify->ready |= notice_says_ready(notice);
+	notice_take(notify, notice);
 	return true;
 }

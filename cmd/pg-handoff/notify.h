@@ -7,6 +7,7 @@ struct notify {
 	int fd;			 /* or -1 */
 	char name[ADDRESS_SIZE]; /* for NOTIFY_SOCKET */
 	bool ready;		 /* it has said READY=1 */
+	char status[256];	 /* its last STATUS= */
 };
 
 enum { NOTICE_SIZE = 4097 };

@@ -10,6 +10,9 @@
 #include "base/retry.h"
 #include "paths.h"
 
+/* How often to look at a path whose change no watch would report. */
+#define LOOK_PAUSE SECOND
+
 static const char *
 spare_name(const struct slot *slot, char spare[PATH_MAX])
 {
@@ -32,21 +35,27 @@ has_spare(const struct slot *slot)
 	    st.st_dev == slot->path_device && st.st_ino == slot->path_inode;
 }
 
-/* A spare that leads elsewhere was left by a pg-handoff that was killed. */
-static void
+/*
+ * Returns true if another file is in the way for now.  A spare that leads
+ * elsewhere was left by a pg-handoff that was killed.
+ */
+static bool
 path_mend(const struct slot *slot)
 {
 	const char *path = slot->address.un.sun_path;
-	const bool spared = has_spare(slot);
+	const bool spared = has_spare(slot), present = slot_has_path(slot);
 	char spare[PATH_MAX];
 
 	spare_name(slot, spare);
-	if (spared && link(spare, path) == 0)
-		msg_log("the socket '%s' was removed; it is back", path);
-	else if (!spared && slot_has_path(slot)) {
+	if (present && !spared) {
 		unlink(spare);
 		(void)!link(path, spare);
+	} else if (spared && !present) {
+		if (link(spare, path) == -1)
+			return true;
+		msg_log("the socket '%s' was removed; it is back", path);
 	}
+	return false;
 }
 
 /* The file itself is watched, so that nothing else in its folder wakes us. */
@@ -59,8 +68,9 @@ paths_add(struct paths *paths, const struct slot *slot)
 	path_mend(slot);
 	if (paths->watch == -1)
 		paths->watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	inotify_add_watch(paths->watch, slot->address.un.sun_path,
-	    IN_ATTRIB | IN_MOVE_SELF);
+	paths->unwatched |=
+	    inotify_add_watch(paths->watch, slot->address.un.sun_path,
+		IN_ATTRIB | IN_MOVE_SELF) == -1;
 }
 
 void
@@ -70,15 +80,17 @@ paths_mend(struct paths *paths)
 
 	if (paths->watch != -1)
 		(void)!read(paths->watch, events, sizeof(events));
+	paths->blocked = false;
 	ARRAY_FOREACH(slot, paths)
-		if (!paths->removing)
-			path_mend(slot);
+		paths->blocked |= !paths->removing && path_mend(slot);
 }
 
 void
 paths_wait(const struct paths *paths, struct waits *waits)
 {
 	waits_add(waits, paths->watch, POLLIN);
+	if (paths->blocked || paths->unwatched)
+		waits_until(waits, clock_after(LOOK_PAUSE));
 }
 
 void

@@ -10,7 +10,9 @@
 struct paths {
 	struct slot *at; /* copies, without their descriptors */
 	size_t count;
-	int watch; /* inotify(7), or -1 */
+	int watch;	/* inotify(7), or -1 */
+	bool unwatched; /* the system has no watch left for one */
+	bool blocked;	/* another file is in the place of one */
 	bool removing;
 };
 

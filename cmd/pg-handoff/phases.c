@@ -8,20 +8,32 @@
 #include "base/msg.h"
 #include "base/text.h"
 #include "phases.h"
-#include "proc/handle.h"
 
 /* A generation that has lived this long restarts with the shortest pause. */
 #define HEALTHY_TIME (10 * SECOND)
 #define LOCK_PAUSE ((msec_t)10)
+
+static bool
+may_revert(const struct releases *releases)
+{
+	char why[REASON_SIZE];
+
+	return releases->replaced.generation != 0 &&
+	    !clock_passed(releases->probation_until) &&
+	    release_check(&releases->replaced, why) == 0;
+}
 
 static void
 release_revert(struct swap *swap, const char *end)
 {
 	struct releases *releases = &swap->releases;
 
-	msg_log("%s on probation; going back to the previous release", end);
-	snprintf(releases->reverted, REASON_SIZE,
-	    "%.900s on probation, and the previous release took over", end);
+	snprintf(releases->reverted, REASON_SIZE, "%.900s on probation, %s",
+	    end,
+	    release_equal(&releases->good, &releases->replaced) ?
+		"and was restarted, since the swap had changed no link" :
+		"so pg-handoff went back to the previous release");
+	msg_log("%s", releases->reverted);
 	if (release_equal(&releases->previous, &releases->replaced))
 		releases->previous.generation = 0;
 	releases->good = releases->replaced;
@@ -33,7 +45,6 @@ static void
 incumbent_lose(struct swap *swap)
 {
 	struct generation *lost = swap->incumbent;
-	const struct releases *releases = &swap->releases;
 	char end[REASON_SIZE];
 
 	generation_describe_end(lost, end, sizeof(end));
@@ -43,8 +54,7 @@ incumbent_lose(struct swap *swap)
 	trial_end(&swap->trial);
 	lanes_release(&swap->spawner.service->lanes, lost->number);
 	generation_drop(&swap->incumbent, 0);
-	if (releases->replaced.generation != 0 &&
-	    !clock_passed(releases->probation_until))
+	if (may_revert(&swap->releases))
 		release_revert(swap, end);
 	else {
 		msg_log("%s%s", end,
@@ -61,7 +71,7 @@ readiness_await(struct swap *swap)
 
 	if (swap->trial.generation == NULL)
 		attempt_try(swap, incumbent, &swap->releases.good);
-	if (!incumbent->notify.ready && !trial_step(&swap->trial))
+	if (!trial_step(&swap->trial))
 		return;
 	attempt_accept(swap, incumbent);
 	lanes_serve(&swap->spawner.service->lanes, incumbent->number);
@@ -69,18 +79,27 @@ readiness_await(struct swap *swap)
 	msg_log("generation %u is ready now", incumbent->number);
 }
 
+/*
+ * If another generation is to follow, it does not wait for the leftovers of
+ * this one.  Otherwise we wait for the guard, whose status becomes ours; but
+ * its keeper stays for as long as a member cannot be killed.
+ */
 static void
 serving_step(struct swap *swap)
 {
 	const struct generation *incumbent = swap->incumbent;
 
-	if (!incumbent->ready && incumbent->stage == STAGE_RUNNING)
-		readiness_await(swap);
-	/* Its keeper stays for as long as a member cannot be killed. */
-	if (incumbent->stage >= STAGE_ENDED && swap->deadline == NEVER) {
-		trial_end(&swap->trial);
-		swap->deadline = clock_after(STOP_PATIENCE);
+	if (!incumbent->died) {
+		if (!incumbent->ready)
+			readiness_await(swap);
+		return;
 	}
+	trial_end(&swap->trial);
+	if (swap->policy->respawn || may_revert(&swap->releases))
+		swap->deadline = MIN(swap->deadline, clock_after(REPORT_TIME));
+	else if (incumbent->stage >= STAGE_ENDED)
+		swap->deadline =
+		    MIN(swap->deadline, clock_after(STOP_PATIENCE));
 	if (incumbent->stage == STAGE_GONE || clock_passed(swap->deadline))
 		incumbent_lose(swap);
 }
@@ -142,17 +161,12 @@ starting_step(struct swap *swap)
 		return;
 	swap_enter(swap, PHASE_SETTLING,
 	    swap->attempt.purpose == PURPOSE_SWAP ? swap->policy->settle : 0);
-	/* Its guard ends only after the leftovers, and users must not wait for
-	 * that. */
-	if (!clock_passed(swap->deadline))
-		swap->successor_fd = handle_pin(next->command.pid);
 }
 
 static void
 settling_step(struct swap *swap)
 {
-	if (clock_passed(swap->deadline) ||
-	    events_now(swap->successor_fd, POLLIN) != 0)
+	if (clock_passed(swap->deadline) || swap->successor->died)
 		attempt_commit(swap);
 }
 
@@ -268,18 +282,25 @@ beginning_step(struct swap *swap)
 		    next->number);
 }
 
-/* A server that ignores the socket that it is given fails to bind that address.
+/*
+ * A server that ignores the socket that it is given fails to bind that address.
+ * We cannot see that call, but the user sees its message.
  */
-static bool
-may_have_bound(const struct swap *swap, const struct generation *failed)
+static void
+binding_hint(char why[REASON_SIZE], const struct swap *swap,
+    const struct generation *failed)
 {
+	const struct service *service = swap->spawner.service;
 	const int code =
 	    WIFEXITED(failed->status) ? WEXITSTATUS(failed->status) : 0;
 
-	return swap->releases.good.generation == 0 &&
-	    !swap->spawner.service->binds_itself &&
-	    swap->spawner.service->lanes.count > 0 && !failed->ready &&
-	    code != 0 && (code < EXIT_LEAK || code > EXIT_NOT_FOUND);
+	if (swap->releases.good.generation == 0 && !service->binds_itself &&
+	    code != 0 && (code < EXIT_LEAK || code > EXIT_NOT_FOUND))
+		text_append(why, REASON_SIZE,
+		    "; if it says that its address is in use, %s",
+		    service->lanes.count > 0 ?
+			"leave -l out" :
+			"it must take its socket from descriptor 3");
 }
 
 /* The successor ended by itself.  If nothing else serves, we exit as it did. */
@@ -293,11 +314,10 @@ failure_explain(struct swap *swap, const struct generation *failed)
 	    failed->status == swap->spawner.launch->signal)
 		text_append(trouble, REASON_SIZE,
 		    ", having closed PG_CONTROL_FD");
-	if (!failed->ready)
+	if (!failed->ready) {
 		hint_append(trouble, failed);
-	if (may_have_bound(swap, failed))
-		text_append(trouble, REASON_SIZE,
-		    " before it accepted; if it binds its own port, leave -l out");
+		binding_hint(trouble, swap, failed);
+	}
 	if (failed->status != 0 ||
 	    (failed->stage == STAGE_GONE &&
 		swap->attempt.purpose == PURPOSE_START))
@@ -342,8 +362,20 @@ resuming_step(struct swap *swap)
 	attempt_conclude(swap);
 }
 
+/* Our sockets are needed for as long as a generation's drain is watched. */
 static void
 closing_step(struct swap *swap)
+{
+	const struct generations *generations = &swap->spawner.generations;
+
+	if (!generations_are_signalled(generations))
+		return;
+	service_close(swap->spawner.service);
+	swap_enter(swap, PHASE_EMPTYING, swap_stop_limit(swap));
+}
+
+static void
+emptying_step(struct swap *swap)
 {
 	if (generations_count(&swap->spawner.generations, NULL, NULL, true) ==
 	    0) {
@@ -379,8 +411,7 @@ incumbent_due(const struct swap *swap)
 static const struct {
 	const char *name;
 	void (*step)(struct swap *);
-	msec_t (*due)(const struct swap
-		*); /* if it has more than its deadline */
+	msec_t (*due)(const struct swap *); /* besides its deadline */
 } phases[] = {
 	[PHASE_SERVING] = { "serving", serving_step, NULL },
 	[PHASE_BACKOFF] = { "backing-off", backoff_step, NULL },
@@ -395,6 +426,7 @@ static const struct {
 	[PHASE_ROLLING_BACK] = { "rolling-back", rolling_back_step, NULL },
 	[PHASE_RESUMING] = { "resuming", resuming_step, incumbent_due },
 	[PHASE_CLOSING] = { "closing", closing_step, NULL },
+	[PHASE_EMPTYING] = { "closing", emptying_step, NULL },
 	[PHASE_DONE] = { "closing", NULL, NULL },
 };
 
@@ -416,7 +448,6 @@ phase_wait(const struct swap *swap, struct waits *waits)
 	waits_until(waits, swap->deadline);
 	if (phases[swap->phase].due != NULL)
 		waits_until(waits, phases[swap->phase].due(swap));
-	waits_add(waits, swap->successor_fd, POLLIN);
 	trial_wait(&swap->trial, waits);
 }
 

@@ -3,8 +3,7 @@
 
 #include "attempt.h"
 
-/* Takes one step.  Returns true if it has entered a phase, and may take more.
- */
+/* Takes one step.  Returns true if it has entered a phase. */
 bool phase_step(struct swap *);
 void phase_wait(const struct swap *, struct waits *);
 

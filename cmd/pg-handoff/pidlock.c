@@ -12,8 +12,7 @@
 
 static int held = -1;
 
-/* The flock keeps other pg-handoffs out; the record lock tells readers our pid.
- */
+/* The flock keeps other pg-handoffs out; the record lock shows our pid. */
 int
 pidlock_create(const char *path)
 {

@@ -80,8 +80,7 @@ file_fail(const char *file, char why[REASON_SIZE])
 	return status;
 }
 
-/* An argument may be a path, or an option with one: --config=current/app.conf.
- */
+/* An argument may be a path, or end in one: --config=current/app.conf. */
 static const char *
 argument_path(const char *argument)
 {
@@ -158,8 +157,7 @@ release_equal(const struct release *a, const struct release *b)
 	    memcmp(a->arguments, b->arguments, sizeof(a->arguments)) == 0;
 }
 
-/* An interpreter that an upgrade has removed is replaced by what its link
- * names. */
+/* If an upgrade has removed an interpreter, its link names the new one. */
 const char *
 release_file(const struct release *release)
 {

@@ -8,9 +8,8 @@ enum { REASON_SIZE = 1024 };
 
 struct release {
 	char directory[PATH_MAX];
-	char file[PATH_MAX]; /* keeps its last link: a venv's python is known by
-				it */
-	char real[PATH_MAX];
+	char file[PATH_MAX]; /* with its last link, which names a venv */
+	char real[PATH_MAX]; /* and without */
 	/* For each argument, a string: where it led, if through a link. */
 	char arguments[2 * PATH_MAX];
 	unsigned generation; /* the last that served it, or 0 */

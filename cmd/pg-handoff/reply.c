@@ -50,7 +50,8 @@ reply_phase(int fd, const struct swap *swap)
 	const int length = snprintf(line, sizeof(line), "phase %d %s\n",
 	    clock_timeout(swap->deadline), phase_name(swap));
 
-	send(fd, line, (size_t)length, MSG_NOSIGNAL);
+	if (fd != -1)
+		send(fd, line, (size_t)length, MSG_NOSIGNAL);
 }
 
 static void
@@ -133,7 +134,7 @@ reply_outcome(int fd, const struct swap *swap, enum outcome outcome,
 	const int status = outcomes[outcome].status;
 	struct reply reply;
 
-	if (!reply_open(&reply))
+	if (fd == -1 || !reply_open(&reply))
 		return;
 	json_string(&reply.json, "outcome", outcomes[outcome].key);
 	json_string(&reply.json, "reason", status != 0 ? reason : NULL);

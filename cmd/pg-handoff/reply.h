@@ -1,5 +1,7 @@
-/* Answers to a client; see request.h.  What it has no room for is lost to it
- * alone. */
+/*
+ * Answers to a client; see request.h.  What it has no room for is lost to it
+ * alone.  A descriptor of -1 stands for no client.
+ */
 #pragma once
 
 #include "attempt.h"

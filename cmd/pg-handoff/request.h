@@ -18,6 +18,5 @@ enum verb { VERB_NONE, VERB_QUERY, VERB_SWAP, VERB_ROLLBACK, VERB_STOP };
 /* Returns the word of a request, which is also its option. */
 const char *verb_name(enum verb);
 
-/* Returns the verb of a line, or VERB_NONE.  Sets file to a program, or NULL.
- */
+/* Returns the verb of a line, or VERB_NONE.  Sets file to a program or NULL. */
 enum verb request_parse(const char *line, const char **file);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/fd.h"
 #include "base/msg.h"
 #include "manager.h"
 #include "phases.h"
@@ -25,7 +26,57 @@ struct resident {
 	} stoppers; /* those that asked us to stop */
 };
 
-/* Returns true if the client is to wait for the outcome. */
+/* The manager shows one line: our bad news, or else the server's own. */
+static void
+status_tell(struct resident *self)
+{
+	const struct swap *swap = &self->swap;
+
+	if (swap->outcome != OUTCOME_COMMITTED)
+		manager_show(&self->manager,
+		    "the last swap failed: ", swap->attempt.reason);
+	else
+		manager_show(&self->manager, "",
+		    swap->releases.reverted[0] != '\0' ?
+			swap->releases.reverted :
+			swap->incumbent->notify.status);
+}
+
+/* Tells all who care that a phase has been entered. */
+static void
+news_spread(struct resident *self)
+{
+	struct swap *swap = &self->swap;
+
+	if (swap->phase >= PHASE_CLOSING)
+		manager_tell(&self->manager, MANAGER_STOPPING);
+	if (swap->phase == PHASE_DONE)
+		return;
+	ARRAY_FOREACH(fd, &self->stoppers)
+		reply_phase(*fd, swap);
+	if (swap->outcome == OUTCOME_NONE) {
+		reply_phase(self->swapper, swap);
+		return;
+	}
+	if (swap->phase == PHASE_SERVING)
+		status_tell(self);
+	reply_outcome(self->swapper, swap, swap->outcome, swap->attempt.reason);
+	fd_close(self->swapper);
+	self->swapper = -1;
+	swap->outcome = OUTCOME_NONE;
+}
+
+/* This and the next return true if the client is to wait for the outcome. */
+static bool
+stop_serve(struct resident *self, int fd)
+{
+	if (ARRAY_PUSH(&self->stoppers, fd) == -1)
+		return false;
+	swap_stop(&self->swap, false);
+	news_spread(self);
+	return true;
+}
+
 static bool
 swap_serve(struct resident *self, int fd, enum verb verb, const char *file)
 {
@@ -39,7 +90,9 @@ swap_serve(struct resident *self, int fd, enum verb verb, const char *file)
 		return false;
 	if (allowed && !swap_is_idle(swap)) {
 		reply_outcome(fd, swap, OUTCOME_BUSY,
-		    "another start or swap is under way; try again when --query says serving");
+		    swap->phase >= PHASE_CLOSING ?
+			"pg-handoff is stopping" :
+			"another start or swap is under way; try again when --query says serving");
 		return false;
 	}
 	if (!allowed ||
@@ -70,11 +123,9 @@ request_serve(int fd, const char *line, void *context)
 		    "not a request");
 	else if (verb == VERB_QUERY)
 		reply_query(fd, &self->swap);
-	else if (verb == VERB_STOP ? ARRAY_PUSH(&self->stoppers, fd) == 0 :
-				     swap_serve(self, fd, verb, file)) {
-		self->signals.stop |= verb == VERB_STOP;
+	else if (verb == VERB_STOP ? stop_serve(self, fd) :
+				     swap_serve(self, fd, verb, file))
 		return;
-	}
 	close(fd);
 }
 
@@ -91,39 +142,14 @@ notices_read(struct resident *self)
 			manager_relay(&self->manager, notice);
 }
 
-/* Tells all who care that a phase has been entered. */
-static void
-news_spread(struct resident *self)
-{
-	struct swap *swap = &self->swap;
-
-	if (swap->phase == PHASE_CLOSING) {
-		manager_tell(&self->manager, MANAGER_STOPPING);
-		control_close(&self->control);
-		ARRAY_FOREACH(fd, &self->stoppers)
-			reply_phase(*fd, swap);
-	}
-	if (swap->outcome != OUTCOME_NONE && swap->phase != PHASE_DONE) {
-		if (self->swapper != -1) {
-			reply_outcome(self->swapper, swap, swap->outcome,
-			    swap->attempt.reason);
-			close(self->swapper);
-		}
-		self->swapper = -1;
-		swap->outcome = OUTCOME_NONE;
-	} else if (self->swapper != -1)
-		reply_phase(self->swapper, swap);
-	if (swap->phase == PHASE_CLOSING)
-		service_close(&self->service);
-}
-
 static void
 wishes_grant(struct resident *self)
 {
 	char why[REASON_SIZE];
 
-	if (self->signals.stop && self->swap.phase < PHASE_CLOSING) {
-		swap_stop(&self->swap);
+	if (self->signals.stop) {
+		self->signals.stop = false;
+		swap_stop(&self->swap, true);
 		news_spread(self);
 	} else if (self->signals.swap && swap_is_idle(&self->swap)) {
 		self->signals.swap = false;
@@ -154,8 +180,7 @@ turn_take(struct resident *self)
 	const struct generation *server = swap->incumbent;
 
 	signals_step(&self->signals,
-	    server != NULL && server->stage < STAGE_ENDED ? server->guard.pid :
-							    0);
+	    server != NULL && !server->died ? server->guard.pid : 0);
 	generations_step(generations, &self->service.lanes);
 	notices_read(self);
 	service_step(&self->service, generations_are_settled(generations));

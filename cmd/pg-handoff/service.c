@@ -184,8 +184,7 @@ service_each_problem(const struct service *service, service_visit *visit,
 			    visit, context);
 }
 
-/* A path that is looked after is removed only if nobody has taken its socket.
- */
+/* A path that is looked after is removed only if nobody has its socket. */
 void
 service_close(struct service *service)
 {

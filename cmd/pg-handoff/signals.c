@@ -54,8 +54,9 @@ signals_block(struct signals *signals)
 	if (has_terminal())
 		tree_add_ancestors(&ancestors);
 	ARRAY_FOREACH(each, &ancestors)
-		if (each->proc.pgid != getpgrp())
-			ARRAY_PUSH(&signals->shells, each->proc.pid);
+		if (each->proc.pgid != getpgrp() ||
+		    !proc_is_shell(each->proc.pid))
+			ARRAY_PUSH(&signals->relays, each->proc.pid);
 	tree_free(&ancestors);
 }
 
@@ -75,16 +76,16 @@ signals_open(struct signals *signals)
 }
 
 /*
- * A HUP from the kernel is a hang-up.  One from the shell above us is a hang-up
- * if the terminal goes with it, and otherwise "kill -HUP".  Any other asks for
- * a swap.
+ * A HUP from the kernel is a hang-up.  One from a shell or a wrapper above us
+ * is a hang-up if the terminal goes with it, and otherwise "kill -HUP".  Any
+ * other asks for a swap.
  */
 static void
 hup_take(struct signals *signals, const struct signalfd_siginfo *info)
 {
 	if (info->ssi_code == SI_KERNEL)
 		signals->stop |= !signals->nohup;
-	else if (pids_has(&signals->shells, (pid_t)info->ssi_pid))
+	else if (pids_has(&signals->relays, (pid_t)info->ssi_pid))
 		signals->judge_at = clock_after(HANGUP_TIME);
 	else
 		signals->swap = true;

@@ -9,12 +9,11 @@ struct signals {
 	int fd;
 	bool swap, stop;
 	bool nohup;	    /* HUP was ignored when we started */
-	struct pids shells; /* ancestors that would pass a hang-up on to us */
+	struct pids relays; /* ancestors that would pass a hang-up on to us */
 	msec_t judge_at;    /* when to decide about a HUP from one of those */
 };
 
-/* Blocks them, or exits.  Call it first, so that an early TERM leaves no file.
- */
+/* Blocks them, or exits.  Call it first, so an early TERM leaves no file. */
 void signals_block(struct signals *);
 
 /* Returns 0; or -1, and says why. */

@@ -110,16 +110,18 @@ sockets_pass(const struct spawner *spawner, unsigned number, int channel,
 {
 	struct service *service = spawner->service;
 
+	if (service->binds_itself && channel == -1)
+		return 0;
 	if (service->binds_itself)
-		return channel == -1	  ? 0 :
-		    channel == channel_at ? fcntl(channel, F_SETFD, 0) :
-					    dup2(channel, channel_at);
-	ARRAY_FOREACH(slot, &service->sockets.slots)
+		return channel == channel_at ? fcntl(channel, F_SETFD, 0) :
+					       dup2(channel, channel_at);
+	ARRAY_FOREACH(slot, &service->sockets.slots) {
+		const struct port *port =
+		    lanes_find(&service->lanes, &slot->address);
+
 		if (slot->fd == -1)
-			slot->fd = port_lane(lanes_find(&service->lanes,
-						 &slot->address),
-			    number)
-				       ->fd;
+			slot->fd = port_lane(port, number)->fd;
+	}
 	return sockets_export(&service->sockets, spawner->launch->dialects,
 	    channel, channel_at);
 }

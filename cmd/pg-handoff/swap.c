@@ -13,7 +13,6 @@ swap_init(struct swap *swap, const struct options *opt, struct service *service)
 	char **command = opt->launch.command, why[REASON_SIZE];
 
 	swap->policy = &opt->policy;
-	swap->successor_fd = -1;
 	swap->status = W_EXITCODE(EXIT_WRAPPER, 0);
 	service->lanes.shared = opt->launch.cooperative;
 	strlcpy(swap->file, command[0], sizeof(swap->file));
@@ -30,8 +29,7 @@ bool
 swap_is_idle(const struct swap *swap)
 {
 	return swap->phase == PHASE_BACKOFF ||
-	    (swap->phase == PHASE_SERVING &&
-		swap->incumbent->stage < STAGE_ENDED);
+	    (swap->phase == PHASE_SERVING && !swap->incumbent->died);
 }
 
 /* A stranger in a group would upset the places by which we steer. */
@@ -91,14 +89,25 @@ swap_back(struct swap *swap, char why[REASON_SIZE])
 }
 
 void
-swap_stop(struct swap *swap)
+swap_stop(struct swap *swap, bool at_once)
 {
+	struct generation *each;
+
+	TAILQ_FOREACH(each, &swap->spawner.generations, link)
+		if (at_once)
+			drain_free(&each->drain);
+		else if (swap->phase < PHASE_CLOSING) {
+			drain_note(&each->drain, &swap->spawner.service->lanes,
+			    each->number);
+			drain_begin(&each->drain, 0,
+			    swap->spawner.launch->grace);
+		}
 	if (swap->phase >= PHASE_CLOSING)
 		return;
 	msg_log("stopping");
 	swap->status = 0;
 	swap->last = swap->incumbent ?: swap->successor;
-	swap->outcome = OUTCOME_FAILED;
+	swap->outcome = swap_is_idle(swap) ? OUTCOME_NONE : OUTCOME_FAILED;
 	strlcpy(swap->attempt.reason, "pg-handoff was told to stop",
 	    REASON_SIZE);
 	swap_close(swap);

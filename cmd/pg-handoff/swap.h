@@ -16,5 +16,8 @@ bool swap_is_idle(const struct swap *);
 bool swap_forward(struct swap *, const char *file, char why[REASON_SIZE]);
 bool swap_back(struct swap *, char why[REASON_SIZE]);
 
-/* Stops everything.  A swap that is under way fails. */
-void swap_stop(struct swap *);
+/*
+ * Stops everything: at once, or when the requests that are open now have been
+ * answered.  A swap that is under way fails.
+ */
+void swap_stop(struct swap *, bool at_once);

@@ -23,8 +23,7 @@ name_add(struct workdir *workdir, const char *link, const char *rest)
 		msg_die(EXIT_WRAPPER, "cannot keep the working directory: %m");
 }
 
-/* Whoever can flip the link chooses what we run, so a stranger's is passed
- * over. */
+/* Whoever can flip the link chooses what we run, so it must be no stranger. */
 static bool
 is_trusted(const char *link)
 {
@@ -36,8 +35,7 @@ is_trusted(const char *link)
 		own.st_uid == target.st_uid);
 }
 
-/* Adds each link in the folder that leads to here, or to a folder on the way.
- */
+/* Adds each link in the folder that leads here, or to a folder on the way. */
 static void
 links_add(struct workdir *workdir, const char *folder, const char *here)
 {
@@ -62,8 +60,7 @@ links_add(struct workdir *workdir, const char *folder, const char *here)
 		closedir(entries);
 }
 
-/* A service manager, sudo and env -C enter the real directory, and set no $PWD.
- */
+/* systemd, sudo and env -C enter the real directory, and set no $PWD. */
 static void
 links_find(struct workdir *workdir, const char *here)
 {

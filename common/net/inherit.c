@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,7 +129,7 @@ socket_take(const struct descriptor *each, void *context)
 	if (slot.fd == -1)
 		return errno == EBADF ? 0 : -1;
 	slot_check(&slot);
-	if (slot.problem != NULL ||
+	if (slot.problem != NULL || (fcntl(slot.fd, F_GETFL) & SLOT_PRIVATE) ||
 	    (slot.address.type == SOCK_DGRAM &&
 		address_port(&slot.address) == 0)) {
 		close(slot.fd);

@@ -9,6 +9,9 @@
 #define SLOT_UNNAMED "unknown"
 enum { SLOT_NAME_MAX = 255 };
 
+/* This flag means nothing to a socket, so it marks one that --from leaves. */
+#define SLOT_PRIVATE O_APPEND
+
 enum origin { ORIGIN_INHERITED, ORIGIN_TAKEN, ORIGIN_BOUND };
 
 struct slot {
