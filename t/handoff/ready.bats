@@ -115,7 +115,7 @@ waits_for() {
 
 @test "a first generation that is not seen ready is reported, and kept" {
 	start_handoff -l 8080 --ready-timeout 100ms sleep 300
-	await_text 'not ready after 0.1s.*--ready.*keeping it' log
+	await_text 'not ready after 0.1s: it was not seen to accept.*keeping it' log
 	assert_equal "$(query ready)" false
 	assert_alive "$(query pid)"
 }

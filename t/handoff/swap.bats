@@ -11,7 +11,7 @@ load ../lib/handoff
 	old=$(query pid)
 	run -0 ask --swap -J
 	new=$(query pid)
-	assert_json ". == {outcome: \"committed\", reason: null, generation: 2, pid: $new}"
+	assert_json "del(.program, .directory) == {outcome: \"committed\", reason: null, generation: 2, pid: $new, problems: []}"
 	await_gone "$old"
 	await drained
 	serves 8080 2
@@ -98,7 +98,7 @@ is_rolled_back() {
 }
 
 @test "a successor that serves a socket of its own, and not the given one, is rolled back" {
-	is_rolled_back 'not seen to accept on a socket that it was given' 'LISTEN_FDS=0 exec pg-adopt -l 8081 reply poll own 3>&-'
+	is_rolled_back 'not seen to accept on 127.0.0.1:8080, a socket that it was given' 'LISTEN_FDS=0 exec pg-adopt -l 8081 reply poll own 3>&-'
 }
 
 @test "a successor that hangs behind a shell is rolled back, with the advice to exec" {

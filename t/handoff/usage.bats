@@ -10,7 +10,7 @@ load ../lib/handoff
 		assert_error "$code" "$expected" pg-handoff "${options[@]}"
 	done <<-'EOF'
 		125|no command|-l unix:sock
-		125|no listener|-S ctl touch ran
+		125|no listener|-S ctl --export nginx touch ran
 		125|bad --listen|-S ctl -l unix:sock -l 80x touch ran
 		125|bad --ready 'soon'|-l unix:sock --ready soon touch ran
 		125|taken by a socket|-l unix:sock --ready fd:3 touch ran
@@ -23,7 +23,7 @@ load ../lib/handoff
 		127|cannot run 'no-such-server'|-S ctl -l unix:sock no-such-server
 		125|use --swap|-S ctl swap
 		127|an option missing|-S ctl 8080 true
-		1|not bind it|-l unix:sock false
+		1|from descriptor 3|-l unix:sock false
 		2|-S PATH|--swap
 		2|option --nonsense|--nonsense -S ctl --swap
 		2|takes only -S and -J|-S ctl --settle 1 --swap

@@ -11,6 +11,13 @@ start_handoff() {
 	await_state serving
 }
 
+# The same, on an inherited socket with this address, which generations share.
+start_sharing() {
+	spawn pg-adopt -l "$1" pg-handoff -S "$BATS_TEST_TMPDIR/ctl" "${@:2}" 2>>"$BATS_TEST_TMPDIR/log"
+	handoff=$pid
+	await_state serving
+}
+
 ask() {
 	pg-handoff -S "$BATS_TEST_TMPDIR/ctl" "$@"
 }
