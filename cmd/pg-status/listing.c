@@ -77,14 +77,6 @@ group_seek(const void *pgid, const void *group)
 	return *(const pid_t *)pgid - ((const struct target *)group)->pid;
 }
 
-static int
-age_compare(const void *left, const void *right)
-{
-	const struct job *a = left, *b = right;
-
-	return proc_compare(&a->keeper, &b->keeper);
-}
-
 /* A group whose first process is in a job, or keeps one, bears its id and name.
  */
 static void
@@ -104,8 +96,7 @@ groups_label(struct targets *groups, struct jobs *jobs)
 {
 	struct table table = { 0 };
 
-	if (jobs->count > 0)
-		qsort(jobs->at, jobs->count, sizeof(*jobs->at), age_compare);
+	jobs_sort(jobs);
 	ARRAY_FOREACH(job, jobs) {
 		struct tree members = { .reaper = job->keeper };
 

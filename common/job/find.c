@@ -73,15 +73,20 @@ age_compare(const void *left, const void *right)
 	return proc_compare(&a->keeper, &b->keeper);
 }
 
+void
+jobs_sort(struct jobs *jobs)
+{
+	if (jobs->count > 0)
+		qsort(jobs->at, jobs->count, sizeof(*jobs->at), age_compare);
+}
+
 int
 jobs_list(struct jobs *jobs)
 {
 	jobs->at =
 	    parallel_survey(job_ask, false, sizeof(*jobs->at), &jobs->count);
-	if (jobs->at == NULL)
-		return -1;
-	qsort(jobs->at, jobs->count, sizeof(*jobs->at), age_compare);
-	return 0;
+	jobs_sort(jobs);
+	return jobs->at != NULL ? 0 : -1;
 }
 
 /* When a parent ends under us, its child has a new one, so start again. */
@@ -90,19 +95,23 @@ job_around(struct proc *proc, struct job *job)
 {
 	const pid_t start = proc->pid;
 
-	for (int try = 0; try < CLIMB_TRIES && proc_read(start, proc) == 0;
-	     try++)
-		do {
-			if (proc->pid != start && job_of_keeper(proc, job))
+	for (int try = 0; try < CLIMB_TRIES; try++) {
+		if (start == getpid())
+			proc->ppid = getppid();
+		else if (proc_read(start, proc) == -1)
+			break;
+		while (proc->ppid != 0 && proc_read(proc->ppid, proc) == 0) {
+			if (job_of_keeper(proc, job))
 				return true;
 			if (proc->ppid == 0)
 				return false;
-		} while (proc_read(proc->ppid, proc) == 0);
+		}
+	}
 	return false;
 }
 
 bool
-job_of_guard_in(struct table *table, const struct proc *proc, struct job *job)
+job_of_guard(const struct proc *proc, struct table *table, struct job *job)
 {
 	struct pids children = { 0 };
 	bool found = job_of_keeper(proc, job);
@@ -117,16 +126,6 @@ job_of_guard_in(struct table *table, const struct proc *proc, struct job *job)
 		    job_of_keeper(&child, job) && job->front.pid == proc->pid;
 	}
 	free(children.at);
-	return found;
-}
-
-bool
-job_of_guard(const struct proc *proc, struct job *job)
-{
-	struct table table = { 0 };
-	const bool found = job_of_guard_in(&table, proc, job);
-
-	table_free(&table);
 	return found;
 }
 

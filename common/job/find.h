@@ -19,11 +19,11 @@ struct jobs {
 
 /* Lists every job that has a keeper, oldest first.  Returns 0, or -1. */
 int jobs_list(struct jobs *);
+void jobs_sort(struct jobs *);
 
 /* If this is a keeper, or either guard process, these fill in its job. */
 bool job_of_keeper(const struct proc *, struct job *);
-bool job_of_guard(const struct proc *, struct job *);
-bool job_of_guard_in(struct table *, const struct proc *, struct job *);
+bool job_of_guard(const struct proc *, struct table *, struct job *);
 
 /*
  * Finds the innermost job that the process with this pid is a member of.  It

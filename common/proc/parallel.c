@@ -157,32 +157,23 @@ parallel_ask(const struct pids *pids, question *ask, bool may_block)
 	return answers;
 }
 
-static void *
-answers_join(const struct answer *answers, size_t count, size_t *size)
-{
-	*size = 0;
-	for (size_t i = 0; i < count; *size += answers[i++].size)
-		if (procfs_is_fault(errno = answers[i].error))
-			return NULL;
-
-	char *joined = malloc(*size + 1), *end = joined;
-
-	for (size_t i = 0; joined != NULL && i < count; i++)
-		if (answers[i].data != NULL)
-			end = mempcpy(end, answers[i].data, answers[i].size);
-	return joined;
-}
-
 void *
 parallel_survey(question *ask, bool may_block, size_t size, size_t *count)
 {
 	struct pids pids = { 0 };
 	struct answer *answers =
 	    table_list(&pids) == 0 ? parallel_ask(&pids, ask, may_block) : NULL;
-	void *items =
-	    answers != NULL ? answers_join(answers, pids.count, count) : NULL;
+	char *items = answers != NULL ? calloc(pids.count + 1, size) : NULL;
 
-	*count = items != NULL ? *count / size : 0;
+	*count = 0;
+	for (size_t i = 0; items != NULL && i < pids.count; i++)
+		if (procfs_is_fault(errno = answers[i].error)) {
+			free(items);
+			items = NULL;
+			*count = 0;
+		} else if (answers[i].data != NULL)
+			memcpy(items + size * (*count)++, answers[i].data,
+			    size);
 	parallel_free(answers, pids.count);
 	free(pids.at);
 	return items;

@@ -22,7 +22,7 @@ struct answer *parallel_ask(const struct pids *, question *, bool may_block);
 void parallel_free(struct answer *, size_t count);
 
 /*
- * Asks every process, and returns all answers as one array of items of this
- * size, from malloc(3); or NULL, if a question failed through our own fault.
+ * Asks every process for at most one item of this size.  Returns the items,
+ * from malloc(3); or NULL, if a question failed through our own fault.
  */
 void *parallel_survey(question *, bool may_block, size_t size, size_t *count);

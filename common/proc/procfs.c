@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdalign.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,14 +15,18 @@
 
 enum { PATH_SIZE = 160 };
 
+/* snprintf(3) would cost the guard's start-up several page faults. */
 static const char *
 path_make(char path[PATH_SIZE], pid_t pid, const char *file)
 {
-	if (pid == 0)
-		snprintf(path, PATH_SIZE, "/proc/%s", file);
-	else
-		snprintf(path, PATH_SIZE, "/proc/%d/%s", pid, file);
-	return path;
+	char *start = path + sizeof("/proc/4294967295");
+
+	*stpncpy(start, file, (size_t)(path + PATH_SIZE - 1 - start)) = '\0';
+	if (pid != 0)
+		*--start = '/';
+	for (unsigned rest = (unsigned)pid; rest != 0; rest /= 10)
+		*--start = (char)('0' + rest % 10);
+	return memcpy(start - 6, "/proc/", 6);
 }
 
 pid_t
@@ -91,25 +94,17 @@ procfs_link(pid_t pid, const char *file, char *buf, size_t size)
 char *
 procfs_slurp(pid_t pid, const char *file, size_t *length)
 {
-	int fd = procfs_open(pid, file, O_RDONLY);
-	char *text = NULL, chunk[16384];
-	size_t capacity = 0;
-	ssize_t got = -1;
+	const int fd = procfs_open(pid, file, O_RDONLY);
+	char *text = NULL, *larger, chunk[16384];
+	ssize_t got;
 
-	for (*length = 0;
-	     fd != -1 && (got = read(fd, chunk, sizeof(chunk))) != -1;) {
-		if (*length + (size_t)got >= capacity) {
-			char *larger = realloc(text,
-			    capacity = 2 * *length + (size_t)got + 1);
-
-			if (larger == NULL)
-				break;
-			text = larger;
-		}
-		memcpy(text + *length, chunk, (size_t)got);
+	*length = 0;
+	while (fd != -1 && (got = read(fd, chunk, sizeof(chunk))) != -1 &&
+	    (larger = realloc(text, *length + (size_t)got + 1)) != NULL) {
+		text = larger;
+		*(char *)mempcpy(text + *length, chunk, (size_t)got) = '\0';
 		*length += (size_t)got;
 		if (got == 0) {
-			text[*length] = '\0';
 			close(fd);
 			return text;
 		}

@@ -70,7 +70,7 @@ targets_add_process(struct targets *targets, const struct proc *proc,
 {
 	struct job job;
 
-	return job_of_guard_in(table, proc, &job) ?
+	return job_of_guard(proc, table, &job) ?
 	    targets_add_job(targets, &job) :
 	    targets_add_tree(targets, proc);
 }

@@ -11,13 +11,14 @@ selects() {
 
 # Binds a path as a server does, with no check of what is there.
 start_binder() {
+	local out=binder$((++binders)).out
 	spawn python3 -uc 'import os, socket, sys, time
 if os.path.exists(sys.argv[2]): os.unlink(sys.argv[2])
 server = socket.socket(socket.AF_UNIX, getattr(socket, sys.argv[1]))
 server.bind(sys.argv[2])
 if server.type != socket.SOCK_DGRAM: server.listen()
-print(os.getpid()); time.sleep(300)' "$@" >"binder$((++binders)).out"
-	member=$(await_line "binder$binders.out")
+print(os.getpid()); time.sleep(300)' "$@" >"$out"
+	member=$(await_line "$out")
 }
 
 # bats test_tags=core,vm
