@@ -1,10 +1,9 @@
-#include <sys/syscall.h>
-
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/syscalls.h"
 #include "closing.h"
 #include "proc/descriptors.h"
 

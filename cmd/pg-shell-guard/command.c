@@ -1,40 +1,32 @@
-/*
- * The command's arguments and environment.  Both are built on the stack: the
- * first use of the heap would cost more than all else that the guard does.
- */
+#include <sys/stat.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/exec.h"
-#include "guard.h"
+#include "base/fd.h"
+#include "command.h"
+#include "proc/handle.h"
 
-size_t
-command_size(const struct options *opt)
+enum { ENTRY_SIZE = 32 + JOB_NAME_MAX, STACK_SPARE = 256 * 1024 };
+
+static size_t
+words_count(char *const words[])
 {
-	size_t size = strlen(opt->file) + 1;
+	size_t count = 0;
 
-	for (const char *const *word = opt->shell; *word != NULL; word++)
-		size += strlen(*word) + 1;
-	for (char **word = opt->operands; *word != NULL; word++)
-		size += strlen(*word) + 1;
-	return size;
+	while (words[count] != NULL)
+		count++;
+	return count;
 }
 
-struct command
-command_copy(const struct options *opt, char *words[], char *text)
+size_t
+command_stack_size(char *const argv[])
 {
-	struct command command = { .file = text, .argv = words };
-
-	text = stpcpy(text, opt->file) + 1;
-	for (const char *const *word = opt->shell; *word != NULL; word++)
-		text = stpcpy(*words++ = text, *word) + 1;
-	for (char **word = opt->operands; *word != NULL; word++)
-		text = stpcpy(*words++ = text, *word) + 1;
-	*words = NULL;
-	return command;
+	return STACK_SPARE +
+	    (words_count(argv) + words_count(environ)) / 2 * 4 * sizeof(char *);
 }
 
 static bool
@@ -44,39 +36,65 @@ starts_with(const char *entry, const char *prefix)
 	    strncmp(entry, prefix, strlen(prefix)) == 0;
 }
 
-/* A manager's variable that names the guard is meant for the command. */
-static char *
-pid_pass_on(char *entry, const char *prefix, pid_t front, char copy[32])
+/* Returns the slot of the variable with this "NAME=", or of the final NULL. */
+static char **
+slot_find(char *envp[], const char *prefix)
 {
-	if (!starts_with(entry, prefix) ||
-	    strtol(entry + strlen(prefix), NULL, 10) != front)
-		return entry;
-	snprintf(copy, 32, "%s%d", prefix, getpid());
-	return copy;
+	while (*envp != NULL && !starts_with(*envp, prefix))
+		envp++;
+	return envp;
 }
 
-void
-command_exec(const struct command *command, const struct record *record)
+/* If a service manager's variable names the front, it is meant for us. */
+static bool
+pid_pass_on(char *envp[], const char *prefix, pid_t front,
+    char entry[ENTRY_SIZE])
 {
-	char id[32], name[32 + JOB_NAME_MAX], listen[32], watchdog[32];
-	size_t count = 0;
+	char **slot = slot_find(envp, prefix);
 
-	while (environ[count] != NULL)
-		count++;
+	if (*slot == NULL || strtol(*slot + strlen(prefix), NULL, 10) != front)
+		return false;
+	snprintf(*slot = entry, ENTRY_SIZE, "%s%d", prefix, getpid());
+	return true;
+}
 
-	char *envp[count + 3], **next = envp;
+/* This one names a process by the inode of its pidfd.  It may be left out. */
+static void
+pidfd_id_pass_on(char *envp[], char entry[ENTRY_SIZE])
+{
+	static const char prefix[] = "LISTEN_PIDFDID=";
+	char **slot = slot_find(envp, prefix);
+	struct stat st;
+
+	if (*slot == NULL)
+		return;
+
+	const int self = handle_pin(getpid());
+
+	if (self != -1 && fstat(self, &st) == 0)
+		snprintf(*slot = entry, ENTRY_SIZE, "%s%llu", prefix,
+		    (unsigned long long)st.st_ino);
+	else
+		memmove(slot, slot + 1, words_count(slot) * sizeof(*slot));
+	fd_close(self);
+}
+
+int
+command_exec(const char *file, char *const argv[], const struct record *record)
+{
+	char id[ENTRY_SIZE], name[ENTRY_SIZE], listen[ENTRY_SIZE],
+	    pidfd_id[ENTRY_SIZE], watchdog[ENTRY_SIZE];
+	char *envp[words_count(environ) + 3], **next = envp;
 
 	for (char **entry = environ; *entry != NULL; entry++)
 		if (!starts_with(*entry, "PG_JOB=") &&
-		    !starts_with(*entry, "PG_JOB_NAME=")) {
-			*next = pid_pass_on(*entry,
-			    "LISTEN_PID=", record->front, listen);
-			*next = pid_pass_on(*next,
-			    "WATCHDOG_PID=", record->front, watchdog);
-			next++;
-		}
+		    !starts_with(*entry, "PG_JOB_NAME="))
+			*next++ = *entry;
 	stpcpy(stpcpy(*next++ = id, "PG_JOB="), record->id);
 	stpcpy(stpcpy(*next++ = name, "PG_JOB_NAME="), record->name);
 	*next = NULL;
-	_exit(exec_command(command->file, command->argv, envp));
+	if (pid_pass_on(envp, "LISTEN_PID=", record->front, listen))
+		pidfd_id_pass_on(envp, pidfd_id);
+	pid_pass_on(envp, "WATCHDOG_PID=", record->front, watchdog);
+	return exec_command(file, argv, envp);
 }

@@ -1,7 +1,3 @@
-/* The front stands in for the command, and takes over if the keeper dies. */
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <errno.h>
@@ -11,104 +7,149 @@
 #include "base/cli.h"
 #include "base/msg.h"
 #include "base/sig.h"
+#include "children.h"
 #include "closing.h"
-#include "guard.h"
+#include "front.h"
+#include "keeper.h"
+#include "relay.h"
 
-/* All that can fail is done here, while there is nothing to clean up. */
-void
-front_prepare(struct guard *guard)
+/* What only a lasting job needs is put off for this long. */
+static const struct timespec settle_time = { .tv_nsec = 10 * 1000 * 1000 };
+
+struct front {
+	struct job *job;
+	const struct terminal *terminal;
+	struct witness witness;
+	bool settled;
+	bool keeper_gone;
+	int keeper_status; /* as from wait(2) */
+	int interrupted; /* the signal that cut the wait for leftovers, or 0 */
+};
+
+/* What we hold of the command's would keep a pipe open, or a mount busy. */
+static void
+front_let_go(struct job *job)
 {
-	const struct sigaction by_default = { .sa_handler = SIG_DFL };
-	struct stat st;
-	sigset_t all;
+	const int keep[] = { STDERR_FILENO, job->record_fd, job->report.fd,
+		job->report.status_fd };
 
-	guard->terminal = launch_on_terminal();
-	if (fstat(STDIN_FILENO, &st) == 0 && S_ISFIFO(st.st_mode))
-		guard->stdin_pipe = st.st_ino;
-	/* Each process that reads a signalfd gets its own signals. */
-	sig_fill(&all);
-	guard->signal_fd = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
-	if (guard->signal_fd == -1 ||
-	    sigaction(SIGCHLD, &by_default, &guard->on_child) == -1)
-		msg_die(EXIT_WRAPPER, "cannot take signals: %m");
-	if (prctl(PR_SET_CHILD_SUBREAPER, 1) == -1)
-		msg_die(EXIT_WRAPPER, "cannot become a subreaper: %m");
-	if (brood_estrange(guard) == -1)
-		msg_die(EXIT_WRAPPER,
-		    "cannot list the children that it already has: %m");
+	close_all_except(keep, LENGTH(keep));
+	job->owner.count = 0;
+	job->owner.fd = -1;
+	if (!report_is_relative(&job->report))
+		(void)!chdir("/");
 }
 
 static void
-take_over(struct guard *guard, int keeper_status)
+front_settle(struct front *front)
 {
-	/* It could not start the command, and has said why. */
-	if (WIFEXITED(keeper_status) &&
-	    WEXITSTATUS(keeper_status) == EXIT_WRAPPER &&
-	    guard->record.command == 0)
-		_exit(EXIT_WRAPPER);
-	guard->owner = (struct owner){ .pidfd = -1, .fd = -1 };
-	guard->command =
-	    guard->record.state == RECORD_LINGERING ? 0 : guard->record.command;
-	guard->cause = CAUSE_KEEPER_KILLED;
-	brood_inherit(guard);
-	job_supervise(guard);
+	const struct record *record = &front->job->record;
+
+	/* A witness from before the command would have signals that it missed.
+	 */
+	if (record->command == 0)
+		return;
+	front->settled = true;
+	/* The quick test of /proc passes an outer one if our pid is the same
+	 * there. */
+	if (proc_inner_pid(record->front) > 0) {
+		kill(record->keeper, SIGKILL);
+		table_require(EXIT_WRAPPER);
+	}
+	if (front->terminal->present)
+		witness_start(&front->witness);
 }
 
-/* True once the keeper has ended.  As pid 1 we get others' orphans too. */
-static bool
-keeper_reap(const struct guard *guard, int *status)
+/* As pid 1 we get the orphans of others too. */
+static void
+keeper_reap(struct front *front)
 {
 	pid_t pid;
 
-	while ((pid = waitpid(-1, status, WNOHANG | __WALL)) !=
-	    guard->record.keeper)
-		if (pid == 0 || (pid == -1 && errno == ECHILD))
-			return pid == -1;
-	return true;
+	do
+		pid = waitpid(-1, &front->keeper_status, WNOHANG | __WALL);
+	while (pid != front->job->record.keeper && pid != 0 &&
+	    !(pid == -1 && errno == ECHILD));
+	front->keeper_gone = pid != 0;
 }
 
-/* With the command gone, Ctrl-C can only mean the wait for its leftovers. */
 static bool
-interrupts_linger(const struct guard *guard, int signo)
+is_ignored(int signo)
 {
 	struct sigaction inherited;
 
-	return (signo == SIGINT || signo == SIGQUIT) &&
-	    guard->record.state == RECORD_LINGERING &&
-	    sigaction(signo, NULL, &inherited) == 0 &&
-	    inherited.sa_handler != SIG_IGN;
+	return sigaction(signo, NULL, &inherited) == 0 &&
+	    inherited.sa_handler == SIG_IGN;
 }
 
-void
-front_run(struct guard *guard)
+/* With the command gone, Ctrl-C and Ctrl-Z can only be meant for us. */
+static void
+signal_take(struct front *front, const siginfo_t *info)
 {
-	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd,
-		guard->signal_fd, guard->opt.status_fd };
-	int interrupted = 0, status = 0;
-	bool keeper_gone = false;
+	const struct record *record = &front->job->record;
+	const int signo = info->si_signo;
+
+	if (signo == SIGCHLD) {
+		if (!front->keeper_gone && record->suspended != 0)
+			relay_follow_suspension(record);
+	} else if ((signo == SIGINT || signo == SIGQUIT) &&
+	    record->state == RECORD_LINGERING && !is_ignored(signo)) {
+		front->interrupted = signo;
+		kill(record->keeper, SIGTERM);
+	} else if (signo == SIGTSTP && record->state != RECORD_RUNNING &&
+	    getpgid(record->command) == -1)
+		relay_suspend_alone();
+	else
+		relay_to_keeper(record, &front->witness, info);
+}
+
+static void
+front_turn(struct front *front)
+{
+	struct job *job = front->job;
 	siginfo_t info;
 	sigset_t all;
 
-	close_all_except(keep, LENGTH(keep));
 	sig_fill(&all);
-	while (!keeper_gone && guard->record.state != RECORD_FAILED) {
-		if (sigwaitinfo(&all, &info) == -1)
-			continue;
-		/* Reap first: only then is the record sure to be the last. */
-		keeper_gone =
-		    info.si_signo == SIGCHLD && keeper_reap(guard, &status);
-		record_read(guard->record_fd, &guard->record);
-		if (interrupts_linger(guard, info.si_signo)) {
-			interrupted = info.si_signo;
-			kill(guard->record.keeper, SIGTERM);
-		} else if (info.si_signo != SIGCHLD)
-			relay_from_caller(guard, &info);
-		else if (!keeper_gone)
-			relay_follow_suspension(guard);
+
+	const int signo =
+	    sigtimedwait(&all, &info, front->settled ? NULL : &settle_time);
+
+	/* Reap first: only then is the record sure to be the keeper's last. */
+	if (signo == SIGCHLD)
+		keeper_reap(front);
+	record_read(job->record_fd, &job->record);
+	if (signo != -1)
+		signal_take(front, &info);
+	else if (!front->settled)
+		front_settle(front);
+}
+
+static bool
+keeper_exited(const struct front *front, int code)
+{
+	return front->keeper_gone &&
+	    front->keeper_status == outcome_exited(code);
+}
+
+void
+front_run(struct job *job, const struct terminal *terminal)
+{
+	struct front front = { .job = job, .terminal = terminal };
+
+	front_let_go(job);
+	while (!front.keeper_gone && job->record.state != RECORD_FAILED)
+		front_turn(&front);
+	witness_end(&front.witness);
+	if (job->record.state < RECORD_EMPTY) {
+		/* It could not start the command, and has said why. */
+		if (keeper_exited(&front, EXIT_WRAPPER) &&
+		    job->record.command == 0)
+			_exit(EXIT_WRAPPER);
+		children_add_outsiders(&job->outsiders, terminal->present);
+		job_take_over(job);
 	}
-	if (guard->record.state < RECORD_EMPTY)
-		take_over(guard, status);
-	if (interrupted != 0 && guard->record.status == 0)
-		sig_exit_like(interrupted);
-	sig_exit_like(guard->record.status);
+	if (!keeper_exited(&front, KEEPER_JOB_ENDED))
+		terminal_restore(terminal);
+	sig_exit_like(job->record.status ?: front.interrupted);
 }

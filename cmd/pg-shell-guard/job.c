@@ -1,249 +1,376 @@
-/* The life of a job: one poll loop, and every change of state. */
 #include <sys/param.h>
-#include <sys/signalfd.h>
+#include <sys/wait.h>
 
-#include <poll.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/msg.h"
-#include "guard.h"
-#include "proc/handle.h"
+#include "children.h"
+#include "events.h"
+#include "job.h"
+#include "relay.h"
 
-/* How often to ask whether a leftover still drains a pipe. */
-#define DRAIN_POLL ((msec_t)100)
+/*
+ * One Ctrl-C can both reach us and make our caller stop the job.  Only one that
+ * comes this much later means that the user is tired of waiting.
+ */
+#define HURRY_DELAY ((msec_t)500)
 
-struct events {
-	bool term, owner_gone, hung_up, requested;
-	struct request request;
-	struct signalfd_siginfo signals[8];
-	size_t count;
+#define OUTLIVE_HINT " (to outlive it, use -o none)"
+
+static void running_step(struct job *), lingering_step(struct job *),
+    clearing_step(struct job *), leader_step(struct job *);
+
+static const struct {
+	enum record_state shown;
+	void (*step)(struct job *); /* after every wake-up; or NULL */
+} states[] = {
+	[STATE_RUNNING] = { RECORD_RUNNING, running_step },
+	[STATE_LINGERING] = { RECORD_LINGERING, lingering_step },
+	[STATE_CLEARING] = { RECORD_LINGERING, clearing_step },
+	[STATE_LEADER] = { RECORD_STOPPING, leader_step },
+	[STATE_STOPPING] = { RECORD_STOPPING, NULL },
+	[STATE_EMPTY] = { RECORD_EMPTY, NULL },
+	[STATE_FAILED] = { RECORD_FAILED, NULL },
 };
 
-void
-job_publish(struct guard *guard)
+int
+job_publish(struct job *job)
 {
-	guard->record.stopped = stop_count(&guard->stop);
-	guard->record.killed = guard->stop.killed;
-
-	record_write(guard->record_fd, &guard->record);
+	job->record.state = states[job->state].shown;
+	job->record.stopped = stop_count(&job->stop);
+	job->record.killed = job->stop.killed;
+	return record_write(job->record_fd, &job->record);
 }
 
 static void
-state_enter(struct guard *guard, enum state state)
+state_enter(struct job *job, enum state state)
 {
-	guard->state = state;
-	guard->record.state =
-	    state == STATE_LINGERING ? RECORD_LINGERING : RECORD_STOPPING;
-	job_publish(guard);
+	job->state = state;
+	job_publish(job);
 }
 
-static void
-rest_stop(struct guard *guard)
+static bool
+is_stopping(const struct job *job)
 {
-	state_enter(guard, STATE_STOPPING);
-	if (guard->command == 0 && guard->command_status != -1)
-		leftovers_note(guard);
-	stop_signal(&guard->stop, 0);
-	leftovers_tell(guard);
+	return job->state >= STATE_LEADER;
 }
 
-/* The first cause stands.  A later one can only bring KILL closer. */
+/* After kill %1, those in the front's group have had their TERM. */
 static void
-job_stop(struct guard *guard, enum cause cause, int signo, msec_t grace)
+group_mark_signalled(struct job *job)
 {
-	stop_begin(&guard->stop, signo, grace);
-	if (guard->state > STATE_LINGERING)
+	const pid_t group = getpgid(job->record.front);
+
+	stop_trace(&job->stop);
+	ARRAY_FOREACH(member, &job->stop.tree)
+		if (member->proc.pgid == group && !member->signalled) {
+			member->signalled = true;
+			job->stop.signalled++;
+		}
+}
+
+/* Stops the whole job.  The first cause stands; a later one can only hurry. */
+static void
+job_stop(struct job *job, enum cause cause, struct request how, bool group_term)
+{
+	struct tree *tree = &job->stop.tree;
+
+	stop_begin(&job->stop, how.signal, how.grace);
+	if (is_stopping(job))
 		return;
-	guard->cause = cause;
-	guard->leaked = guard->state == STATE_LINGERING;
-	guard->timeout_at = NEVER;
-	if (guard->opt.leader_first && guard->command != 0) {
-		state_enter(guard, STATE_LEADER);
-		stop_signal(&guard->stop, guard->command);
-	} else
-		rest_stop(guard);
+	job->outcome.cause = cause;
+	job->hurry_from = clock_after(cause == CAUSE_TIMEOUT ? 0 : HURRY_DELAY);
+	if (!job->command_alive && cause != CAUSE_KEEPER_KILLED) {
+		leftovers_give_up(&job->leftovers, tree);
+		outcome_leaked(&job->outcome, tree, job->leftovers.cut_short);
+	}
+	if (group_term && job->stop.delivery.signal == SIGTERM)
+		group_mark_signalled(job);
+
+	const bool leader = job->opt->leader_first && job->command_alive;
+
+	state_enter(job, leader ? STATE_LEADER : STATE_STOPPING);
+	stop_signal(&job->stop, leader ? job->record.command : 0);
+	relay_to_front(&job->record, SIGCONT); /* in case it is suspended */
+}
+
+static struct request
+usual_way(const struct job *job)
+{
+	return (struct request){ job->opt->signal, job->opt->grace };
 }
 
 static void
-job_end(struct guard *guard, enum cause cause)
+running_step(struct job *job)
 {
-	job_stop(guard, cause, guard->opt.signal, guard->opt.grace);
+	if (!job->command_alive) {
+		leftovers_begin(&job->leftovers, job->timeout_at);
+		state_enter(job, STATE_LINGERING);
+	} else if (clock_passed(job->timeout_at)) {
+		stop_trace(&job->stop);
+		outcome_timed_out(&job->outcome, &job->stop.tree);
+		job_stop(job, CAUSE_TIMEOUT, usual_way(job), false);
+	}
+}
+
+static bool
+front_is_suspended(const struct job *job)
+{
+	struct proc front;
+
+	return proc_read(job->record.front, &front) == 0 && front.state == 'T';
+}
+
+/* Stops the leftovers that the last look has left in the tree. */
+static void
+leftovers_clear(struct job *job)
+{
+	outcome_leaked(&job->outcome, &job->stop.tree,
+	    job->leftovers.cut_short);
+	stop_begin(&job->stop, job->opt->signal, job->opt->grace);
+	job->hurry_from = clock_after(HURRY_DELAY);
+	state_enter(job,
+	    job->leftovers.kept.count > 0 ? STATE_CLEARING : STATE_STOPPING);
+	stop_signal(&job->stop, 0);
 }
 
 static void
-owner_mourn(struct guard *guard, bool by_fd)
+lingering_step(struct job *job)
 {
-	bool news = guard->state <= STATE_LINGERING && !guard->opt.quiet;
+	struct leftovers *left = &job->leftovers;
+	const bool readers_turn = left->idle_until != 0;
 
-	job_end(guard, CAUSE_OWNER);
-	owner_close(&guard->owner);
-	relay_to_front(guard, SIGCONT); /* nobody else is left to wake it */
-	if (news && by_fd)
+	if (!clock_passed(left->next_look))
+		return;
+	if (!clock_passed(job->timeout_at) && front_is_suspended(job))
+		leftovers_pause(left);
+	else if (leftovers_look(left, &job->stop.tree))
+		leftovers_clear(job);
+	else if (readers_turn && left->readers.count > 0)
+		outcome_waiting_for(&job->outcome, &left->readers);
+}
+
+static void
+clearing_step(struct job *job)
+{
+	struct stop *stop = &job->stop;
+
+	tree_trace(&job->leftovers.kept);
+	if (!children_all_in(&job->leftovers.kept))
+		return;
+	*stop = (struct stop){ .tree = stop->tree,
+		.signalled = stop->signalled,
+		.killed = stop->killed };
+	leftovers_resume(&job->leftovers);
+	state_enter(job, STATE_LINGERING);
+}
+
+static void
+leader_step(struct job *job)
+{
+	if (job->command_alive)
+		return;
+	if (job->outcome.cause != CAUSE_KEEPER_KILLED) {
+		leftovers_give_up(&job->leftovers, &job->stop.tree);
+		outcome_left(&job->outcome, &job->stop.tree,
+		    job->leftovers.cut_short);
+	}
+	state_enter(job, STATE_STOPPING);
+	stop_signal(&job->stop, 0);
+}
+
+/* The command has stopped by this signal; or with 0, has gone on or ended. */
+static void
+suspension_share(struct job *job, int signo)
+{
+	/* A second stop is news too: wait(2) may never show the run between. */
+	if (signo == 0 && job->record.suspended == 0)
+		return;
+	job->record.suspended = signo;
+	job_publish(job);
+	relay_to_front(&job->record, signo != 0 ? SIGCHLD : SIGCONT);
+}
+
+/* Reaps what has ended.  Returns true if no member is left. */
+static bool
+members_reap(struct job *job)
+{
+	int status;
+	pid_t pid;
+
+	while ((pid = children_wait(&status)) > 0) {
+		const bool ended = WIFEXITED(status) || WIFSIGNALED(status);
+
+		if (ended)
+			stop_reaped(&job->stop, status);
+		if (!job->command_alive || pid != job->record.command)
+			continue;
+		if (ended) {
+			job->command_alive = false;
+			job->outcome.command_status = status;
+		}
+		suspension_share(job,
+		    WIFSTOPPED(status) ? WSTOPSIG(status) : 0);
+	}
+
+	const struct tree *let_go =
+	    job->outsiders.count > 0 ? &job->outsiders : &job->leftovers.spared;
+
+	return pid == -1 || (let_go->count > 0 && children_all_in(let_go));
+}
+
+/* The owner with this pid has ended; or with 0, its descriptor has hung up. */
+static void
+owner_lost(struct job *job, pid_t pid)
+{
+	const bool news = !is_stopping(job) && !job->opt->quiet;
+
+	if (news && pid == 0)
 		msg_log("the owner has hung up; stopping the job");
 	else if (news)
 		msg_log(
-		    "the owner, process %d, has ended; stopping the job (to outlive it, use -o none)",
-		    guard->record.owner);
+		    "the owner, process %d, has ended; stopping the job" OUTLIVE_HINT,
+		    pid);
+	job_stop(job, CAUSE_OWNER, usual_way(job), false);
+	owner_close(&job->owner);
+	relay_to_front(&job->record,
+	    SIGCONT); /* nobody else is left to wake it */
 }
 
 static void
-linger_step(struct guard *guard)
+events_apply(struct job *job, const struct events *events)
 {
-	if (guard->state == STATE_RUNNING) {
-		guard->linger_until = clock_after(guard->opt.linger);
-		guard->drain_until = clock_after(guard->opt.drain);
-		state_enter(guard, STATE_LINGERING);
-	}
-	if (!clock_passed(guard->linger_until))
-		return;
-	if (!clock_passed(guard->drain_until) && leftovers_draining(guard))
-		guard->linger_until = clock_after(DRAIN_POLL);
-	else
-		job_end(guard, CAUSE_EXIT);
+	const struct request at_once = { SIGKILL, 0 };
+
+	for (size_t i = 0; i < events->guests.count; i++)
+		guests_admit(&job->guests, &job->stop, events->guests.at[i]);
+	if (getpid() != job->record.front && getppid() != job->record.front)
+		job_stop(job, CAUSE_GUARD_KILLED, at_once, false);
+	if (events->request.signal != 0)
+		job_stop(job, CAUSE_DESTROY, events->request, false);
+	if (events->stop && !is_stopping(job))
+		job_stop(job, CAUSE_SIGNAL, usual_way(job), events->group_term);
+	if (events->hurry && is_stopping(job) && clock_passed(job->hurry_from))
+		stop_begin(&job->stop, SIGKILL, 0);
+	if (events->dead_owner != 0 || events->hung_up)
+		owner_lost(job, events->dead_owner);
+	for (size_t i = 0; job->command_alive && i < events->others.count; i++)
+		relay_to_command(&job->record, &events->others.at[i]);
 }
 
+/* Takes the stop ladder a step further. */
 static void
-job_step(struct guard *guard, const struct events *events)
+ladder_step(struct job *job)
 {
-	if (guard->cause != CAUSE_KEEPER_KILLED &&
-	    getppid() != guard->record.front)
-		job_stop(guard, CAUSE_GUARD_KILLED, SIGKILL, 0);
-	if (guard->command == 0 && guard->state <= STATE_LINGERING)
-		linger_step(guard);
-	if (events->requested)
-		job_stop(guard, CAUSE_DESTROY, events->request.signal,
-		    events->request.grace);
-	if (events->term && guard->state <= STATE_LINGERING)
-		job_end(guard, CAUSE_SIGNAL);
-	if (events->owner_gone || events->hung_up)
-		owner_mourn(guard, events->hung_up);
-	if (clock_passed(guard->timeout_at)) {
-		job_end(guard, CAUSE_TIMEOUT);
-		if (!guard->opt.quiet)
-			msg_log("the time is up; stopping the job");
+	struct stop *stop = &job->stop;
+
+	if (stop->phase == STOP_GRACE && clock_passed(stop->deadline)) {
+		stop_trace(stop);
+		outcome_grace_ran_out(&job->outcome, &stop->tree);
 	}
-	if (guard->state == STATE_LEADER && guard->command == 0)
-		rest_stop(guard);
-	brood_kill(guard);
-	if (guard->brood.hosting) /* a guest reads the counts */
-		job_publish(guard);
-}
-
-static void
-request_take(struct guard *guard, struct events *events,
-    const struct signalfd_siginfo *info)
-{
-	struct request request = request_unpack(info->ssi_int);
-
-	if (request.signal == 0)
-		brood_admit(guard, (pid_t)info->ssi_pid);
-	else if (!events->requested || request.grace < events->request.grace) {
-		events->requested = true;
-		events->request = request;
-	}
-}
-
-/* An outer guard sends one with its TERM, and our own ladder has another. */
-static bool
-is_ladders_cont(const struct guard *guard, const struct events *events,
-    const struct signalfd_siginfo *info)
-{
-	return info->ssi_signo == SIGCONT && guard->record.suspended == 0 &&
-	    (events->term || guard->state > STATE_LINGERING);
-}
-
-static void
-signals_take(struct guard *guard, struct events *events)
-{
-	for (size_t i = 0; i < events->count; i++) {
-		const struct signalfd_siginfo *info = &events->signals[i];
-
-		if (info->ssi_signo == SIGTERM)
-			events->term = true;
-		else if (info->ssi_signo == SIGCHLD ||
-		    is_ladders_cont(guard, events, info))
-			continue;
-		else if ((pid_t)info->ssi_pid == guard->record.front)
-			relay_to_command(guard, info);
-		else if (info->ssi_signo == REQUEST_SIGNAL &&
-		    info->ssi_code == SI_QUEUE)
-			request_take(guard, events, info);
-	}
+	/* One call for a whole group, where the ladder goes a generation a
+	 * round. */
+	if (job->outcome.cause == CAUSE_GUARD_KILLED && !job->guests.present)
+		tripwire_fire(&job->wire);
+	guests_step(&job->guests, stop);
+	stop_step(stop);
+	if (job->guests.present) /* they read the counts */
+		job_publish(job);
 }
 
 static msec_t
-next_deadline(const struct guard *guard)
+next_deadline(const struct job *job)
 {
-	msec_t deadline = guard->timeout_at;
-
-	if (guard->stop.phase >= STOP_KILL)
-		return stop_next(&guard->stop);
-	if (guard->state == STATE_LINGERING)
-		deadline = MIN(deadline, guard->linger_until);
-	if (guard->stop.phase == STOP_GRACE)
-		deadline = stop_next(&guard->stop);
-	if (owner_polled(&guard->owner))
-		deadline = MIN(deadline, clock_after(HANDLE_POLL));
-	return deadline;
+	if (job->state == STATE_RUNNING)
+		return job->timeout_at;
+	if (job->state == STATE_LINGERING)
+		return job->leftovers.next_look;
+	return stop_next(&job->stop);
 }
 
-static void
-events_wait(struct guard *guard, struct events *events, msec_t deadline)
-{
-	struct owner *owner = &guard->owner;
-	struct pollfd fds[] = { { guard->signal_fd, POLLIN, 0 },
-		{ owner->pidfd, POLLIN, 0 }, { owner->fd, POLLRDHUP, 0 } };
-
-	*events = (struct events){ 0 };
-	if (poll(fds, LENGTH(fds), clock_timeout(deadline)) > 0) {
-		ssize_t length = read(guard->signal_fd, events->signals,
-		    sizeof(events->signals));
-
-		events->count = length > 0 ?
-		    (size_t)length / sizeof(events->signals[0]) :
-		    0;
-		events->owner_gone = fds[1].revents != 0;
-		events->hung_up = fds[2].revents != 0;
-	}
-	if (owner_polled(owner) && proc_refresh(&owner->proc) == -1)
-		events->owner_gone = true;
-}
-
-void
-job_supervise(struct guard *guard)
+/* Sleeps, and does what is due.  Returns false once the job is over. */
+static bool
+job_turn(struct job *job)
 {
 	struct events events;
 
-	guard->stop.tree.reaper = proc_self();
-	guard->timeout_at = clock_after(guard->opt.timeout);
-	if (guard->cause == CAUSE_KEEPER_KILLED)
-		job_stop(guard, CAUSE_KEEPER_KILLED, SIGKILL, 0);
-	while (guard->stop.phase != STOP_FAILED) {
-		events_wait(guard, &events, next_deadline(guard));
-		if (brood_reap(guard)) {
-			guard->state = STATE_DONE;
-			break;
-		}
-		/* Reaping has told us whether the command is stopped. */
-		signals_take(guard, &events);
-		job_step(guard, &events);
+	events_wait(&events, job->signal_fd, &job->owner, job->record.front,
+	    next_deadline(job));
+	/* First, for it also tells us whether the command is suspended. */
+	if (members_reap(job))
+		return false;
+	events_apply(job, &events);
+	if (states[job->state].step != NULL)
+		states[job->state].step(job);
+	ladder_step(job);
+	/* Nothing will wake us for members that are spared, or held as zombies.
+	 */
+	if ((job->leftovers.spared.count > 0 || job->stop.only_zombies) &&
+	    members_reap(job))
+		return false;
+	return job->stop.phase != STOP_FAILED && !job->stop.only_zombies;
+}
+
+static void
+job_conclude(struct job *job)
+{
+	struct outcome *outcome = &job->outcome;
+
+	outcome->has_survivors = job->stop.phase == STOP_FAILED;
+	if (job->command_alive && job->stop.only_zombies)
+		outcome->command_status = SIGKILL;
+	if (job->leftovers.spared.count > 0) {
+		tripwire_aim(&job->wire, 0);
+		tripwire_aim(&job->later_wire, 0);
+		tree_prune(&job->leftovers.spared);
+		outcome_spared(outcome, &job->leftovers.spared);
 	}
-	outcome_conclude(guard);
+	job->record.status = outcome_conclude(outcome, &job->stop);
+	report_end(&job->report, &job->record, outcome, &job->stop);
+	state_enter(job, outcome->has_survivors ? STATE_FAILED : STATE_EMPTY);
+}
+
+void
+job_supervise(struct job *job)
+{
+	job->stop.tree.reaper = proc_self();
+	job->timeout_at = clock_after(job->opt->timeout);
+	if (!owner_climb(&job->owner)) {
+		if (!job->opt->quiet)
+			msg_log(
+			    "the caller has already ended; stopping the job" OUTLIVE_HINT);
+		job_stop(job, CAUSE_OWNER, usual_way(job), false);
+	}
+	while (job_turn(job))
+		continue;
+	job_conclude(job);
+}
+
+void
+job_take_over(struct job *job)
+{
+	job->signal_fd = events_open();
+	job->command_alive = job->record.state != RECORD_LINGERING;
+	if (job->outsiders.count > 0)
+		job->stop.tree.outsiders = &job->outsiders;
+	job_stop(job, CAUSE_KEEPER_KILLED, (struct request){ SIGKILL, 0 },
+	    false);
+	job_supervise(job);
 }
 
 /* Survivors may end, or leave orphans, at any time. */
 void
-job_outwait(struct guard *guard)
+job_outwait(struct job *job)
 {
 	struct events events;
 
-	owner_close(&guard->owner);
-	while (!brood_reap(guard)) {
-		guard->stop.next_round = guard->stop.next_sweep = 0;
-		brood_kill(guard);
-		events_wait(guard, &events, NEVER);
+	owner_close(&job->owner);
+	while (!members_reap(job)) {
+		job->stop.next_round = job->stop.next_sweep = 0;
+		stop_step(&job->stop);
+		events_wait(&events, job->signal_fd, &job->owner,
+		    job->record.front, NEVER);
 	}
-	guard->record.state = RECORD_EMPTY;
-	job_publish(guard);
+	state_enter(job, STATE_EMPTY);
 }

@@ -1,4 +1,3 @@
-/* The keeper gets out of harm's way, starts the command, and sees it out. */
 #include <sys/prctl.h>
 
 #include <string.h>
@@ -8,52 +7,79 @@
 #include "base/cli.h"
 #include "base/msg.h"
 #include "closing.h"
-#include "guard.h"
+#include "events.h"
+#include "keeper.h"
+#include "relay.h"
+#include "title.h"
 
-/* Whoever kills by the command's name or text is to miss the keeper. */
-static int
-title_set(char *argv[], const char *id)
+static void
+keeper_set_up(struct job *job)
 {
-	char title[16], *end = argv[0];
+	char title[sizeof(KEEPER_PREFIX) + JOB_ID_LENGTH];
 
-	stpcpy(stpcpy(title, KEEPER_PREFIX), id);
-	for (char **arg = argv; *arg == end; arg++)
-		end += strlen(*arg) + 1;
-	strncpy(argv[0], title, (size_t)(end - argv[0]) - 1);
-	return prctl(PR_SET_NAME, title);
+	job->record.keeper = getpid();
+	job->outsiders.count = 0;
+	job->leftovers.own_input = input_own();
+	/* Whoever kills by the command's name or text is to miss the keeper. */
+	stpcpy(stpcpy(title, KEEPER_PREFIX), job->record.id);
+	/* The front's death need only wake us: getppid(2) tells the rest. */
+	if (prctl(PR_SET_PDEATHSIG, SIGCHLD) == -1 ||
+	    prctl(PR_SET_CHILD_SUBREAPER, 1) == -1 || job_publish(job) == -1 ||
+	    title_set(title) == -1 || (job->signal_fd = events_open()) == -1 ||
+	    tripwire_open(&job->wire) == -1)
+		msg_die(EXIT_WRAPPER, "cannot set up the keeper: %m");
+	if (job->record.keeper == 1)
+		msg_die(EXIT_WRAPPER,
+		    "its children are in another PID namespace; run it with unshare --fork --mount-proc");
+	if (getppid() != job->record.front)
+		_exit(EXIT_WRAPPER);
+}
+
+/* What we hold of the command's would keep a pipe open, or a mount busy. */
+static void
+keeper_let_go(const struct job *job)
+{
+	const int own[] = { STDERR_FILENO, job->record_fd, job->signal_fd,
+		job->report.fd, job->report.status_fd, job->owner.fd,
+		job->wire.ends[0], job->wire.ends[1] };
+	int keep[LENGTH(own) + OWNERS_MAX];
+
+	memcpy(keep, own, sizeof(own));
+	for (size_t i = 0; i < job->owner.count; i++)
+		keep[LENGTH(own) + i] = job->owner.at[i].pidfd;
+	close_all_except(keep, LENGTH(own) + job->owner.count);
+	if (!report_is_relative(&job->report))
+		(void)!chdir("/");
 }
 
 void
-keeper_run(struct guard *guard, const struct command *command, char *argv[])
+keeper_run(struct job *job, const struct launch *launch)
 {
-	guard->record.keeper = getpid();
-	guard->brood.outsiders.count = 0;
-	/* The front's death need only wake us: getppid(2) tells the rest. */
-	if (prctl(PR_SET_PDEATHSIG, SIGCHLD) == -1 ||
-	    prctl(PR_SET_CHILD_SUBREAPER, 1) == -1 ||
-	    record_write(guard->record_fd, &guard->record) == -1 ||
-	    title_set(argv, guard->record.id) == -1)
-		msg_die(EXIT_WRAPPER, "cannot set up the keeper: %m");
-	if (guard->record.keeper == 1)
-		msg_die(EXIT_WRAPPER,
-		    "its children are in another PID namespace; run it with unshare --fork --mount-proc");
-	if (getppid() != guard->record.front)
+	keeper_set_up(job);
+
+	const pid_t command = launch_command(launch, &job->record, &job->wire);
+
+	if (command == -1) {
+		msg_warn("cannot start the command: %m");
 		_exit(EXIT_WRAPPER);
-	launch_command(guard, command);
-	status_started(guard);
-
-	const int keep[] = { STDERR_FILENO, guard->record_fd, guard->report_fd,
-		guard->signal_fd, guard->owner.pidfd, guard->owner.fd,
-		guard->tripwire[0], guard->tripwire[1], guard->opt.status_fd };
-
-	close_all_except(keep, LENGTH(keep));
-	job_supervise(guard);
+	}
+	job->record.command = command;
+	job->command_alive = true;
+	job_publish(job);
+	report_start(&job->report, &job->record);
+	keeper_let_go(job);
+	/* Linux lets a wire lead to a group that has not been made yet. */
+	if ((launch->on_terminal || !launch->leads_group) &&
+	    tripwire_open(&job->later_wire) == 0)
+		tripwire_aim(&job->later_wire, -command);
+	job_supervise(job);
 
 	/* The front leaves without us.  While we stay, the job can be found. */
-	if (guard->record.state == RECORD_FAILED) {
-		relay_to_front(guard, SIGCHLD);
+	if (job->state == STATE_FAILED) {
+		relay_to_front(&job->record, SIGCHLD);
 		close(STDERR_FILENO);
-		job_outwait(guard);
+		job_outwait(job);
 	}
-	_exit(0);
+	_exit(job->outcome.cause == CAUSE_EXIT ? KEEPER_JOB_ENDED :
+						 KEEPER_JOB_STOPPED);
 }

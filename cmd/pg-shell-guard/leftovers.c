@@ -1,65 +1,163 @@
-/* What the command left running, and whether it still has output to write. */
-#include <sys/stat.h>
+#include <sys/param.h>
 
-#include <fcntl.h>
-#include <poll.h>
-#include <unistd.h>
+#include <fnmatch.h>
+#include <string.h>
 
 #include "base/array.h"
-#include "base/msg.h"
-#include "guard.h"
-#include "proc/descriptors.h"
+#include "base/retry.h"
+#include "children.h"
+#include "leftovers.h"
 
-/* Its stdin is a pipe with no writer left, and not the one we were given. */
-static bool
-drains_pipe(const struct guard *guard, pid_t pid)
+#define LOOK_INTERVAL ((msec_t)100)
+
+/* However short --linger is, readers get this long once the rest are gone. */
+#define LEAST_DRAIN ((msec_t)500)
+
+/* The kernel cuts a process's name to this length. */
+enum { NAME_LENGTH = 15 };
+
+enum keep { KEEP_READERS, KEEP_OPEN_READERS, KEEP_NO_READERS };
+
+void
+leftovers_begin(struct leftovers *left, msec_t limit)
 {
-	struct stat st;
+	const msec_t linger = clock_after(left->opt->linger);
+	const msec_t drain = clock_after(left->opt->drain);
 
-	if (descriptor_stat(pid, 0, &st) == -1 || !S_ISFIFO(st.st_mode) ||
-	    st.st_ino == guard->stdin_pipe)
-		return false;
-
-	struct pollfd end = { .fd = descriptor_open(pid, 0,
-				  O_RDONLY | O_NONBLOCK | O_NOCTTY) };
-
-	if (end.fd == -1)
-		return false;
-	poll(&end, 1, 0);
-	close(end.fd);
-	return (end.revents & POLLHUP) != 0;
+	left->linger_until = MIN(linger, limit);
+	left->drain_until = MIN(drain, limit);
+	left->next_look = left->opt->spare[0] != NULL ? 0 : left->linger_until;
 }
 
-bool
-leftovers_draining(struct guard *guard)
+static bool
+name_is_spared(const struct options *opt, const char *name)
 {
-	stop_trace(&guard->stop);
-	ARRAY_FOREACH(member, &guard->stop.tree)
-		if (drains_pipe(guard, member->proc.pid))
+	for (const char *const *pattern = opt->spare; *pattern != NULL;
+	     pattern++)
+		if (fnmatch(*pattern, name, 0) == 0 ||
+		    (strlen(name) == NAME_LENGTH &&
+			strncmp(*pattern, name, NAME_LENGTH) == 0))
 			return true;
 	return false;
 }
 
-void
-leftovers_note(struct guard *guard)
+/* Moves the members in the set, but for guests, from the tree to a part. */
+static void
+members_move(struct leftovers *left, struct tree *tree, struct pidset *set,
+    struct tree *part)
 {
-	guard->cut_short = leftovers_draining(guard);
-	ARRAY_FOREACH(member, &guard->stop.tree)
-		if (!member->spared)
-			tree_add(&guard->leftovers, &member->proc);
-	guard->leaked = guard->leaked && guard->leftovers.count > 0;
+	size_t staying = 0;
+
+	part->count = 0;
+	ARRAY_FOREACH(member, tree)
+		if (!pidset_has(set, member->proc.pid) || member->spared ||
+		    tree_add(&left->kept, &member->proc) == -1 ||
+		    tree_add(part, &member->proc) == -1)
+			tree->at[staying++] = *member;
+	tree->count = staying;
+	pidset_free(set);
+}
+
+static void
+members_trace(struct leftovers *left, struct tree *tree)
+{
+	left->kept.count = 0;
+	tree->outsiders = NULL;
+	RETRY(tree_trace(tree));
+}
+
+static void
+members_sort(struct leftovers *left, struct tree *tree, enum keep keep)
+{
+	struct pidset spared = { 0 }, readers = { 0 };
+
+	members_trace(left, tree);
+	ARRAY_FOREACH(member, tree)
+		if (pidset_has(&spared, member->proc.ppid) ||
+		    name_is_spared(left->opt, member->proc.name))
+			pidset_add(&spared, member->proc.pid);
+	members_move(left, tree, &spared, &left->spared);
+	if (keep != KEEP_NO_READERS)
+		readers_find(tree, left->own_input, keep == KEEP_OPEN_READERS,
+		    &readers);
+	members_move(left, tree, &readers, &left->readers);
+	if (left->kept.count > 0)
+		tree->outsiders = &left->kept;
+}
+
+/*
+ * An idle reader whose input has ended will do no more, but it may be holding
+ * another's input open.  So such readers go first, if there are any.
+ */
+static void
+idle_readers_drop(struct leftovers *left, struct tree *tree)
+{
+	const size_t before = left->readers.count;
+
+	members_sort(left, tree, KEEP_OPEN_READERS);
+	if (left->readers.count >= before)
+		members_sort(left, tree, KEEP_NO_READERS);
+}
+
+static void
+readers_judge(struct leftovers *left, struct tree *tree)
+{
+	const bool busy =
+	    readers_busy(&left->readers, left->own_input, &left->work);
+
+	if (left->idle_until == 0 || left->readers.count == 0)
+		return;
+	if (clock_passed(left->drain_until)) {
+		left->cut_short |= busy;
+		members_sort(left, tree, KEEP_NO_READERS);
+	} else if (!busy && clock_passed(left->idle_until))
+		idle_readers_drop(left, tree);
+}
+
+bool
+leftovers_look(struct leftovers *left, struct tree *tree)
+{
+	members_sort(left, tree, KEEP_READERS);
+	left->next_look = clock_after(LOOK_INTERVAL);
+	if (!clock_passed(left->linger_until)) {
+		left->next_look = MIN(left->next_look, left->linger_until);
+		return false;
+	}
+	readers_judge(left, tree);
+	if (left->kept.count == 0 || !children_all_in(&left->kept))
+		return true;
+	if (left->idle_until == 0)
+		leftovers_resume(left);
+	return false;
 }
 
 void
-leftovers_tell(const struct guard *guard)
+leftovers_resume(struct leftovers *left)
 {
-	char names[512];
+	const msec_t least = clock_after(LEAST_DRAIN);
 
-	tree_describe(&guard->leftovers, NULL, names, sizeof(names));
-	if (guard->cut_short)
-		msg_log(
-		    "output may be cut short: stopping %s, still draining a pipe; see --linger",
-		    names);
-	else if (guard->leaked && !guard->opt.quiet)
-		msg_log("stopping what the command left running: %s", names);
+	if (left->idle_until == 0)
+		left->drain_until = MAX(left->drain_until, least);
+	left->idle_until = clock_after(READER_PAUSE);
+	left->next_look = clock_after(LOOK_INTERVAL);
+}
+
+void
+leftovers_pause(struct leftovers *left)
+{
+	if (left->drain_until != NEVER)
+		left->drain_until += LOOK_INTERVAL;
+	if (left->idle_until != 0)
+		left->idle_until += LOOK_INTERVAL;
+	left->next_look = clock_after(LOOK_INTERVAL);
+}
+
+void
+leftovers_give_up(struct leftovers *left, struct tree *tree)
+{
+	members_sort(left, tree, KEEP_READERS);
+	left->cut_short |=
+	    readers_busy(&left->readers, left->own_input, &left->work);
+	left->spared.count = left->readers.count = 0;
+	members_trace(left, tree);
 }

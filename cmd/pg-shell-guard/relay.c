@@ -1,12 +1,8 @@
-/*
- * Signals go from the caller to the front, to the keeper, to the command:
- * each hop is to an unreaped child.  Suspension travels the other way.
- */
 #include <string.h>
 #include <unistd.h>
 
 #include "base/sig.h"
-#include "guard.h"
+#include "relay.h"
 
 static void
 resend(pid_t pid, int signo, int code, union sigval value)
@@ -15,104 +11,126 @@ resend(pid_t pid, int signo, int code, union sigval value)
 		kill(pid, signo);
 }
 
+/* The terminal sends these to a whole group, so they need no witness. */
 static bool
-command_has_it(const struct guard *guard, const siginfo_t *info)
+was_typed(const siginfo_t *info)
 {
-	if (!guard->terminal || info->si_code != SI_KERNEL)
-		return false;
-	switch (info->si_signo) {
-	case SIGINT:
-	case SIGQUIT:
-	case SIGTSTP:
-	case SIGTTIN:
-	case SIGTTOU:
-	case SIGWINCH:
-		return true;
-	case SIGHUP:
-	case SIGCONT:
-		/* A hang-up goes to the session's leader alone. */
-		return getsid(0) != getpid();
-	default:
-		return false;
-	}
+	return info->si_code == SI_KERNEL &&
+	    (info->si_signo == SIGINT || info->si_signo == SIGQUIT ||
+		info->si_signo == SIGTSTP);
+}
+
+static bool
+is_from_guard(const struct record *record, const siginfo_t *info)
+{
+	return info->si_code == SI_USER &&
+	    (info->si_pid == record->keeper || info->si_pid == record->front);
 }
 
 void
-relay_from_caller(const struct guard *guard, const siginfo_t *info)
+relay_to_keeper(const struct record *record, struct witness *witness,
+    const siginfo_t *info)
 {
-	bool ours = info->si_code == SI_USER &&
-	    (info->si_pid == guard->record.keeper ||
-		info->si_pid == guard->record.front);
+	const int signo = info->si_signo;
 
-	if (!ours && !command_has_it(guard, info))
-		resend(guard->record.keeper, info->si_signo, info->si_code,
-		    info->si_value);
-}
-
-void
-relay_to_command(const struct guard *guard, const struct signalfd_siginfo *info)
-{
-	const int signo = (int)info->ssi_signo;
-	union sigval value;
-	/* As a terminal would send them.  But HUP would kill workers. */
-	bool to_group = !guard->terminal &&
-	    (signo == SIGINT || signo == SIGQUIT || signo == SIGTSTP ||
-		signo == SIGCONT);
-
-	/* The shell's fg has woken the whole group already. */
-	if (guard->command == 0 ||
-	    (guard->terminal && signo == SIGCONT &&
-		guard->record.suspended == 0))
+	if (is_from_guard(record, info))
 		return;
-	memcpy(&value, &(uintptr_t){ info->ssi_ptr }, sizeof(value));
-	if (to_group)
-		killpg(guard->command, signo);
-	if (!to_group || getpgid(guard->command) != guard->command)
-		resend(guard->command, signo, info->ssi_code, value);
+
+	/* For CONT, the keeper goes by whether the command is still stopped. */
+	const bool to_group = signo != SIGCONT &&
+	    (witness_had(witness, signo) || was_typed(info));
+	const bool command_has_it = to_group &&
+	    (record->command == 0 || getpgid(record->command) == getpgrp());
+
+	if (signo == SIGTERM)
+		resend(record->keeper, SIGTERM, SI_QUEUE,
+		    (union sigval){
+			to_group ? NOTICE_STOP_GROUP : NOTICE_STOP });
+	else if (!command_has_it)
+		resend(record->keeper, signo, info->si_code, info->si_value);
+	if (signo == SIGINT && was_typed(info) &&
+	    record->state == RECORD_STOPPING)
+		sigqueue(record->keeper, SIGTERM,
+		    (union sigval){ NOTICE_HURRY });
 }
 
-void
-relay_to_front(const struct guard *guard, int signo)
+/* Lets a pending stop signal act, and returns when we are continued. */
+static void
+pending_stop_take(int signo)
 {
-	if (getppid() == guard->record.front)
-		kill(guard->record.front, signo);
-}
-
-/* The keeper has seen the command stop, or with 0, run or end. */
-void
-relay_suspension(struct guard *guard, int signo)
-{
-	/* A second stop is news too: wait(2) may never show the run between. */
-	if (signo == 0 && guard->record.suspended == 0)
-		return;
-	guard->record.suspended = signo;
-	job_publish(guard);
-	relay_to_front(guard, signo != 0 ? SIGCHLD : SIGCONT);
-}
-
-/*
- * The front stops as the command did.  The record lags behind a shell's fg, so
- * the last look is at the command itself.  The signal is made pending first, so
- * that any later CONT cancels it.  STOP cannot be held; TSTP stands in.
- */
-void
-relay_follow_suspension(struct guard *guard)
-{
-	int signo = guard->record.suspended == SIGSTOP ?
-	    SIGTSTP :
-	    guard->record.suspended;
-	struct proc command;
 	sigset_t only;
 
-	if (signo == 0)
-		return;
-	signal(signo, SIG_DFL);
-	kill(guard->record.front, signo);
-	if (proc_read(guard->record.command, &command) == -1 ||
-	    (command.state != 'T' && command.state != PROC_UNKNOWN))
-		kill(guard->record.front, SIGCONT);
 	sigemptyset(&only);
 	sigaddset(&only, signo);
 	sig_mask(SIG_UNBLOCK, &only, NULL);
 	sig_mask(SIG_BLOCK, &only, NULL);
+}
+
+/*
+ * The record lags behind a shell's fg, so the last look is at the command
+ * itself.  Our own signal is made pending before that look, so that any later
+ * CONT cancels it.  STOP cannot be held pending, and TSTP stands in for it.
+ */
+void
+relay_follow_suspension(const struct record *record)
+{
+	const int signo =
+	    record->suspended == SIGSTOP ? SIGTSTP : record->suspended;
+	struct proc command;
+
+	signal(signo, SIG_DFL);
+	kill(record->front, signo);
+	if (proc_read(record->command, &command) == -1 ||
+	    (command.state != 'T' && command.state != PROC_UNKNOWN))
+		kill(record->front, SIGCONT);
+	pending_stop_take(signo);
+}
+
+void
+relay_suspend_alone(void)
+{
+	kill(getpid(), SIGTSTP);
+	pending_stop_take(SIGTSTP);
+}
+
+/*
+ * A command that is not stopped may have had its CONT already: from the
+ * shell's fg, if it shares the front's group, or along with the stop signal.
+ */
+static bool
+cont_is_needless(const struct record *record, bool shares_group)
+{
+	return record->suspended == 0 &&
+	    (shares_group || record->state == RECORD_STOPPING);
+}
+
+void
+relay_to_command(const struct record *record,
+    const struct signalfd_siginfo *info)
+{
+	const int signo = (int)info->ssi_signo;
+	const pid_t group = getpgid(record->command);
+	const bool shares_group = group == getpgid(record->front);
+	union sigval value;
+
+	if ((pid_t)info->ssi_pid != record->front ||
+	    getpid() == record->front ||
+	    (signo == SIGCONT && cont_is_needless(record, shares_group)))
+		return;
+	memcpy(&value, &(uintptr_t){ info->ssi_ptr }, sizeof(value));
+	/* As a terminal would send them.  But HUP would kill a server's
+	 * workers. */
+	if (!shares_group && group > 1 && group != getpgrp() &&
+	    (signo == SIGINT || signo == SIGQUIT || signo == SIGTSTP ||
+		signo == SIGCONT))
+		killpg(group, signo);
+	else
+		resend(record->command, signo, info->ssi_code, value);
+}
+
+void
+relay_to_front(const struct record *record, int signo)
+{
+	if (getppid() == record->front)
+		kill(record->front, signo);
 }

@@ -1,8 +1,9 @@
-/* The file that --report names. */
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,35 +11,125 @@
 #include "base/cli.h"
 #include "base/fd.h"
 #include "base/msg.h"
-#include "guard.h"
+#include "report.h"
 
-/* Opened afresh, /dev/stdout would cut short the file that it leads to. */
+enum { CREATE = O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC };
+
+/* What a line of JSON is made from.  The first line needs only the record. */
+struct facts {
+	const struct record *record;
+	const struct outcome *outcome;
+	const struct stop *stop;
+	msec_t elapsed;
+};
+
+void
+report_claim(int status_fd)
+{
+	if (status_fd == -1)
+		return;
+	if (fcntl(status_fd, F_SETFD, FD_CLOEXEC) == -1)
+		msg_die(EXIT_WRAPPER, "cannot use --status-fd %d: %m",
+		    status_fd);
+	if ((fcntl(status_fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		msg_die(EXIT_WRAPPER, "--status-fd %d is not open for writing",
+		    status_fd);
+}
+
+/* Returns 1 or 2 if the path leads to the same file as that does; or else -1.
+ */
 static int
-report_create(const char *path)
+standard_fd_of(const char *path)
 {
 	struct stat named, ours;
 
+	if (stat(path, &named) == -1)
+		return -1;
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (stat(path, &named) == 0 && fstat(fd, &ours) == 0 &&
-		    named.st_dev == ours.st_dev && named.st_ino == ours.st_ino)
-			return fcntl(fd, F_DUPFD_CLOEXEC, 3);
-	return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC,
-	    0666);
+		if (fstat(fd, &ours) == 0 && named.st_dev == ours.st_dev &&
+		    named.st_ino == ours.st_ino)
+			return fd;
+	return -1;
 }
 
-int
-report_open(const char *path)
+void
+report_open(struct report *report, const struct options *opt)
 {
-	int fd = path != NULL ? report_create(path) : -1;
+	struct stat st;
 
-	if (path != NULL && fd == -1)
+	*report = (struct report){ .fd = -1, .status_fd = opt->status_fd };
+	if (opt->report == NULL)
+		return;
+
+	/* Opened afresh, /dev/stdout would cut short the file that it leads to.
+	 */
+	const int shared = standard_fd_of(opt->report);
+
+	report->fd = shared != -1 ? fcntl(shared, F_DUPFD_CLOEXEC, 3) :
+				    open(opt->report, CREATE, 0666);
+	if (report->fd == -1)
 		msg_die(EXIT_WRAPPER, "cannot write the report to '%s': %m",
-		    path);
-	return fd;
+		    opt->report);
+	/* The command may remove a plain file, or the folder that it is in. */
+	if (shared == -1 && lstat(opt->report, &st) == 0 &&
+	    S_ISREG(st.st_mode)) {
+		close(report->fd);
+		report->fd = -1;
+		report->path = opt->report;
+	}
+}
+
+bool
+report_is_relative(const struct report *report)
+{
+	return report->path != NULL && report->path[0] != '/';
 }
 
 static void
-report_fill(struct json *json, const struct guard *guard)
+job_json(struct json *json, const struct record *record)
+{
+	json_string(json, "id", record->id);
+	json_string(json, "name",
+	    record->name[0] != '\0' ? record->name : NULL);
+}
+
+static void
+start_json(struct json *json, const struct facts *facts)
+{
+	json_open(json, NULL, '{');
+	job_json(json, facts->record);
+	json_number(json, "keeper", facts->record->keeper);
+	json_number(json, "command", facts->record->command);
+	json_close(json, '}');
+}
+
+/* Writes a status from wait(2) as a shell would give it. */
+static void
+status_json(struct json *json, const char *key, int status)
+{
+	if (status == STATUS_UNKNOWN)
+		json_null(json, key);
+	else
+		json_number(json, key,
+		    WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
+					  WEXITSTATUS(status));
+}
+
+/* The kernel adds up all that we have reaped, and all that those had reaped. */
+static void
+usage_json(struct json *json)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	json_seconds(json, "cpu",
+	    (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
+		(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000);
+	json_number(json, "max_rss", usage.ru_maxrss * 1024LL);
+}
+
+static void
+end_json(struct json *json, const struct facts *facts)
 {
 	static const char *const reasons[] = { [CAUSE_EXIT] = "exit",
 		[CAUSE_TIMEOUT] = "timeout",
@@ -47,85 +138,94 @@ report_fill(struct json *json, const struct guard *guard)
 		[CAUSE_DESTROY] = "destroy",
 		[CAUSE_GUARD_KILLED] = "guard-killed",
 		[CAUSE_KEEPER_KILLED] = "keeper-killed" };
-	const struct record *record = &guard->record;
-	int signo = WIFSIGNALED(record->status) ? WTERMSIG(record->status) : 0;
+	const struct outcome *outcome = facts->outcome;
+	const int status = facts->record->status;
 
 	json_open(json, NULL, '{');
-	json_string(json, "id", record->id);
-	json_string(json, "name",
-	    record->name[0] != '\0' ? record->name : NULL);
-	json_string(json, "reason", reasons[guard->cause]);
-	json_number(json, "status",
-	    signo != 0 ? 128 + signo : WEXITSTATUS(record->status));
-	json_positive(json, "signal", signo);
-	json_string(json, "scope",
-	    guard->state == STATE_DONE ? "job" : "failed");
-	stop_json(&guard->stop, json);
-	json_bool(json, "cut_short", guard->cut_short);
-	tree_json(&guard->leftovers, NULL, json, "leftovers");
-	json_close(json, '}');
-}
-
-int
-report_write(const struct guard *guard)
-{
-	struct json json = { .out = fdopen(guard->report_fd, "w") };
-
-	if (json.out == NULL)
-		return -1;
-	report_fill(&json, guard);
-
-	bool failed = ferror(json.out);
-
-	return fclose(json.out) == EOF || failed ? -1 : 0;
-}
-
-void
-status_open(int fd)
-{
-	if (fd != -1 && fcntl(fd, F_SETFD, FD_CLOEXEC) == -1)
-		msg_die(EXIT_WRAPPER, "cannot use --status-fd %d: %m", fd);
-}
-
-static void
-start_fill(struct json *json, const struct guard *guard)
-{
-	const struct record *record = &guard->record;
-
-	json_open(json, NULL, '{');
-	json_string(json, "id", record->id);
-	json_string(json, "name",
-	    record->name[0] != '\0' ? record->name : NULL);
-	json_number(json, "keeper", record->keeper);
-	json_number(json, "command", record->command);
+	job_json(json, facts->record);
+	json_string(json, "reason", reasons[outcome->cause]);
+	status_json(json, "status", status);
+	json_positive(json, "signal",
+	    WIFSIGNALED(status) ? WTERMSIG(status) : 0);
+	status_json(json, "command_status", outcome->command_status);
+	json_seconds(json, "elapsed", facts->elapsed);
+	usage_json(json);
+	json_string(json, "scope", outcome->has_survivors ? "failed" : "job");
+	stop_json(facts->stop, json);
+	json_bool(json, "cut_short", outcome->cut_short);
+	roster_json(&outcome->running, json, "running");
+	roster_json(&outcome->leftovers, json, "leftovers");
+	roster_json(&outcome->needed_kill, json, "needed_kill");
+	roster_json(&outcome->spared, json, "spared");
 	json_close(json, '}');
 }
 
 static void
-status_send(const struct guard *guard,
-    void (*fill)(struct json *, const struct guard *))
+line_offer(int fd, void (*fill)(struct json *, const struct facts *),
+    const struct facts *facts)
 {
 	struct json json = { 0 };
 	char *line = NULL;
 	size_t size;
 
-	if (guard->opt.status_fd == -1 ||
-	    (json.out = open_memstream(&line, &size)) == NULL)
+	if (fd == -1 || (json.out = open_memstream(&line, &size)) == NULL)
 		return;
-	fill(&json, guard);
-	if (fclose(json.out) == 0)
-		fd_offer(guard->opt.status_fd, line, size);
+	fill(&json, facts);
+	if (fclose(json.out) == 0) {
+		/* Its reader may be waiting for our exit, so make room in a
+		 * pipe. */
+		if (size > PIPE_BUF &&
+		    fcntl(fd, F_GETPIPE_SZ) < (long)size + 2 * PIPE_BUF)
+			fcntl(fd, F_SETPIPE_SZ, (int)size + 2 * PIPE_BUF);
+		fd_offer(fd, line, size);
+	}
 	free(line);
 }
 
 void
-status_started(const struct guard *guard)
+report_start(const struct report *report, const struct record *record)
 {
-	status_send(guard, start_fill);
+	line_offer(report->status_fd, start_json,
+	    &(struct facts){ .record = record });
+}
+
+/* Closes fd.  Returns 0, or -1. */
+static int
+file_write(int fd, const struct facts *facts)
+{
+	struct json json = { .out = fd != -1 ? fdopen(fd, "w") : NULL };
+
+	if (json.out == NULL) {
+		fd_close(fd);
+		return -1;
+	}
+	end_json(&json, facts);
+
+	const bool failed = ferror(json.out);
+
+	return fclose(json.out) == EOF || failed ? -1 : 0;
 }
 
 void
-status_ended(const struct guard *guard)
+report_end(struct report *report, struct record *record,
+    const struct outcome *outcome, const struct stop *stop)
 {
-	status_send(guard, report_fill);
+	const char *path = outcome->opt->report;
+
+	if (path == NULL && report->status_fd == -1)
+		return;
+
+	const struct facts facts = { record, outcome, stop,
+		clock_now() - outcome->began };
+
+	if (report->path != NULL)
+		report->fd = open(report->path, CREATE | O_NONBLOCK, 0666);
+	if (path != NULL && file_write(report->fd, &facts) == -1) {
+		msg_log("cannot write the report to '%s': %m", path);
+		if (record->status == 0)
+			record->status = outcome_exited(EXIT_WRAPPER);
+	}
+	line_offer(report->status_fd, end_json, &facts);
+	fd_close(report->status_fd);
+	*report = (struct report){ .fd = -1, .status_fd = -1 };
 }

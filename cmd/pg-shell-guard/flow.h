@@ -1,0 +1,18 @@
+/* What is on its way through a pipe or a socket that another process reads. */
+#pragma once
+
+#include <sys/types.h>
+
+#include <stdbool.h>
+
+/* What cannot be seen is false. */
+struct flow {
+	bool unread; /* bytes are waiting */
+	bool open;   /* more can still come */
+};
+
+/* Looks into the pipe that is this process's standard input. */
+struct flow flow_of_pipe(pid_t);
+
+/* Looks into a Unix or TCP socket of our network namespace. */
+struct flow flow_of_socket(ino_t);

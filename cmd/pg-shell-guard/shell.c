@@ -1,0 +1,132 @@
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/cli.h"
+#include "base/msg.h"
+#include "proc/proc.h"
+#include "shell.h"
+
+#define USUAL_PATH "/bin:/usr/bin:/usr/local/bin"
+
+static char *
+last_part(char *path)
+{
+	char *slash = strrchr(path, '/');
+
+	return slash != NULL ? slash + 1 : path;
+}
+
+char *
+shell_named(char *argv0)
+{
+	static const char shells[][8] = { "sh", "bash", "dash", "zsh" };
+	char *name = argv0 != NULL ? last_part(argv0) : "";
+
+	for (size_t i = 0; i < LENGTH(shells); i++)
+		if (strcmp(name + (name[0] == '-'), shells[i]) == 0)
+			return name;
+	return NULL;
+}
+
+/* A folder of links to a guard may be on PATH, and we must not run ourselves.
+ */
+static bool
+is_real_shell(const char *path)
+{
+	char target[PATH_MAX];
+	struct stat st, self;
+
+	if (stat(path, &st) == -1 || !S_ISREG(st.st_mode) ||
+	    access(path, X_OK) == -1)
+		return false;
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	if (stat((const char *)getauxval(AT_EXECFN), &self) == 0 &&
+	    st.st_dev == self.st_dev && st.st_ino == self.st_ino)
+		return false;
+
+	const ssize_t length = readlink(path, target, sizeof(target) - 1);
+
+	target[length > 0 ? length : 0] = '\0';
+	return strcmp(last_part(target), "pg-shell-guard") != 0;
+}
+
+static bool
+folders_search(const char *folders, const char *name, char path[PATH_MAX])
+{
+	while (folders != NULL && *folders != '\0') {
+		const int length = (int)strcspn(folders, ":");
+
+		if (length > 0 &&
+		    snprintf(path, PATH_MAX, "%.*s/%s", length, folders, name) <
+			PATH_MAX &&
+		    is_real_shell(path))
+			return true;
+		folders += length + (folders[length] == ':');
+	}
+	return false;
+}
+
+const char *
+shell_find(const char *name)
+{
+	char path[PATH_MAX], *copy;
+
+	name += name[0] == '-';
+	if (!folders_search(getenv("PATH"), name, path) &&
+	    !folders_search(USUAL_PATH, name, path))
+		msg_die(EXIT_NOT_FOUND, "cannot find the real %s on PATH",
+		    name);
+	if ((copy = strdup(path)) == NULL)
+		msg_die(EXIT_WRAPPER, "cannot start %s: %m", name);
+	return copy;
+}
+
+/* Returns the length of a recipe's line, with its continuations and its end. */
+static size_t
+line_length(const char *line)
+{
+	size_t length = 0;
+
+	while (line[length] != '\0' && line[length++] != '\n')
+		length += line[length - 1] == '\\' && line[length] != '\0';
+	return length;
+}
+
+static bool
+parent_is_make(void)
+{
+	char name[PROC_NAME_SIZE];
+
+	return proc_name(getppid(), name) == 0 &&
+	    (strcmp(name, "make") == 0 || strcmp(name, "gmake") == 0);
+}
+
+/*
+ * Under .ONESHELL a recipe is one script.  Make takes the @, - and + off its
+ * inner lines only if it knows SHELL by name.
+ */
+void
+shell_strip_make_prefixes(char *script)
+{
+	char *to = script + line_length(script);
+
+	if (*to == '\0' || !parent_is_make())
+		return;
+	for (const char *from = to; *from != '\0';) {
+		from += strspn(from, " \t@-+");
+
+		const size_t length = line_length(from);
+
+		memmove(to, from, length);
+		to += length;
+		from += length;
+	}
+	*to = '\0';
+}
