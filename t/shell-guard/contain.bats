@@ -3,7 +3,7 @@
 
 load ../lib/common
 
-# bats test_tags=core
+# bats test_tags=core,arm64
 @test "thirteen escapes against six ends: every cell is clean" {
 	run -0 --separate-stderr storm table
 	assert_line '78 jobs, 0 dirty'
@@ -15,13 +15,6 @@ load ../lib/common
 	assert_line --regexp '^daemon( +DIRTY){6}$'
 }
 
-# bats test_tags=core
-@test "kills in the first 3 ms leak nothing" {
-	run -0 --separate-stderr storm race 400 1
-	assert_line '400 jobs, 0 dirty'
-	await_clean
-}
-
 @test "kills in the first 3 ms leak nothing on a terminal either" {
 	term_start
 	term_type 'storm race 200 2'
@@ -29,13 +22,27 @@ load ../lib/common
 }
 
 # bats test_tags=core
-@test "a deep chain and a wide fan of sessions both end on KILL" {
-	for shape in deep sessions; do
-		start_job big "crowd $shape 150"
-		kill -KILL "$guard"
-		await_gone "$keeper"
-		assert_clean
-	done
+@test "kills in the first 3 ms leak nothing" {
+	run -0 --separate-stderr storm race 400 1
+	assert_line '400 jobs, 0 dirty'
+	await_clean
+}
+
+ends_on_kill() {
+	start_job big "crowd $1 150"
+	kill -KILL "$guard"
+	await_gone "$keeper"
+	assert_clean
+}
+
+# bats test_tags=core
+@test "a deep chain of processes ends on KILL to the guard" {
+	ends_on_kill deep
+}
+
+# bats test_tags=core,vm,arm64
+@test "a wide fan of sessions ends on KILL to the guard" {
+	ends_on_kill sessions
 }
 
 @test "the keeper has neither the command's text nor the guard's name" {
@@ -46,129 +53,58 @@ load ../lib/common
 	refute_line "$keeper"
 }
 
-@test "with both guard processes killed at once, the kernel kills the group" {
-	start_job web 'member hold & wait'
+kill_both_guards() {
 	kill -STOP "$guard" "$keeper"
 	kill -KILL "$guard" "$keeper"
+}
+
+# bats test_tags=vm,arm64
+@test "with both guard processes killed at once, the kernel kills the job's group" {
+	start_job web 'member hold & wait'
+	kill_both_guards
 	await_gone "$member"
 }
 
-# bats test_tags=core
-@test "children that the guard already had are not members" {
-	for end in TERM KILL; do
-		rm -f before orphan after
-		spawn sh -c 'member hold >before &
-			(until [ -s after ]; do sleep 0.01; done; member hold >orphan &) &
-			exec pg-shell-guard -c "setsid member hold >after & wait"'
-		before=$(await_line before) after=$(await_line after) orphan=$(await_line orphan)
-		await grep -qx "PPid:.$pid" "/proc/$orphan/status"
-		kill -"$end" "$(keeper_of "$pid")"
-		reap "$pid"
-		assert_gone "$after"
-		assert_alive "$before" "$orphan"
-	done
-}
-
-# bats test_tags=core
-@test "the owner's death is reported, with the way to outlive it" {
-	spawn sh -c 'pg-shell-guard member hold >out; :' 2>err
-	member=$(await_line out)
-	kill -KILL "$pid"
+# bats test_tags=vm
+@test "with both guard processes killed at once, the kernel kills a group that the command made" {
+	start_job web 'exec setsid sh -c "member hold & wait"'
+	kill_both_guards
 	await_gone "$member"
-	await_text "owner, process $pid, has ended.*-o none" err
 }
 
-@test "-o none outlives the caller" {
-	sh -c 'pg-shell-guard -o none member hold >out 3>&- & until [ -s out ]; do sleep 0.01; done'
-	assert_idle "$(parent_of "$(<out)")"
-	assert_alive "$(<out)"
+@test "the kernel's kill is armed, and signals are taken, in a way that gVisor bears" {
+	run -0 strace -f -o trace -e trace=fcntl,signalfd4,prctl pg-shell-guard true
+	# A pipe gets O_ASYNC before it gets an owner, and the keeper makes its own signalfd.
+	grep -q F_SETOWN trace
+	awk '/F_SETFL, .*ASYNC/ { async[$2] } /F_SETOWN/ && !($2 in async) { exit 1 }' trace
+	assert_equal "$(awk '/signalfd4\(/ { print $1 }' trace)" "$(awk '/PR_SET_NAME/ { print $1 }' trace)"
 }
 
-# bats test_tags=core
-@test "-o PID and --owner-env follow another process" {
-	for how in option variable; do
-		spawn sleep 300
-		owner=$pid
-		if [ $how = option ]; then
-			start_job web 'member hold' -o "$owner"
-		else
-			BOSS=$owner start_job web 'member hold' --owner-env BOSS
-		fi
-		kill "$owner"
-		reap "$guard"
-		assert_equal "$status" 143
-		assert_gone "$member"
-	done
+@test "the command starts where an emulator refuses to share memory" {
+	run -7 strace -f -o trace -e trace=clone -e inject=clone:error=EINVAL:when=2 pg-shell-guard -c 'exit 7'
+	grep -q 'CLONE_VM.*INJECTED' trace
 }
 
-@test "--owner-env with the variable unset just executes the command" {
-	spawn pg-shell-guard --owner-env UNSET_BOSS -c 'echo "$$ ${PG_JOB-none}"' >out
-	assert_equal "$(await_line out)" "$pid none"
-}
-
-@test "--owner-fd ends the job on a hang-up, and reads nothing" {
-	mkfifo line
-	exec {hold}<>line
-	spawn pg-shell-guard --owner-fd 0 -c 'head -n 1 >got; member hold' <line >out 2>err {hold}>&-
-	echo hello >&"$hold"
-	member=$(await_line out)
-	assert_equal "$(<got)" hello
-	exec {hold}>&-
+older_children_survive() {
+	spawn sh -c 'member hold >before &
+		(until [ -s after ]; do sleep 0.01; done; member hold >orphan &) &
+		exec pg-shell-guard -c "setsid member hold >after & wait"'
+	before=$(await_line before) after=$(await_line after) orphan=$(await_line orphan)
+	await grep -qx "PPid:.$pid" "/proc/$orphan/status"
+	kill -"$1" "$(keeper_of "$pid")"
 	reap "$pid"
-	assert_gone "$member"
-	await_text 'hung up' err
-}
-
-@test "the owner is a process, not the thread that spawned the guard" {
-	spawn python3 -c '
-import subprocess, threading, time
-def start():
-    child = subprocess.Popen(["pg-shell-guard", "member", "hold"], stdout=subprocess.PIPE)
-    global keep, member
-    keep, member = child, child.stdout.readline().decode()
-thread = threading.Thread(target=start)
-thread.start()
-thread.join()
-print(member, end="", flush=True)
-time.sleep(300)' >out
-	member=$(await_line out)
-	assert_idle "$(parent_of "$member")"
-	assert_alive "$member"
-	kill -KILL "$pid"
-	await_gone "$member"
-}
-
-@test "a parent that died before the guard started is noticed" {
-	need_namespaces
-	mkfifo gate
-	setsid -w sh -c '(read -r _ <gate; exec pg-shell-guard touch ran 2>err) 3>&- &'
-	echo >gate
-	await_text 'parent process has already ended' err
-	await_clean
-	[ ! -e ran ]
+	assert_gone "$after"
+	assert_alive "$before" "$orphan"
 }
 
 # bats test_tags=core
-@test "as pid 1 it reaps orphans, stops on TERM and passes on the status" {
-	need_namespaces
-	run -7 unshare -pf --mount-proc pg-shell-guard -c '(true &); exit 7'
-	spawn unshare -pf --mount-proc pg-shell-guard -c 'trap "echo >bye; exit 3" TERM; member hold & wait' >out
-	await test -s out
-	kill -TERM "$(pgrep -P "$pid")"
-	reap "$pid"
-	assert_equal "$status" 3
-	[ -e bye ]
+@test "children that the guard already had are not stopped with the job" {
+	older_children_survive TERM
 }
 
-@test "an idle guard never wakes up" {
-	start_job web 'member hold' -t 1h
-	assert_idle "$guard" "$keeper"
-}
-
-@test "a clean run lists no directory and reads no process's files" {
-	run -0 strace -f -o trace -e 'trace=%file,getdents64' pg-shell-guard /bin/true
-	grep -q 'execve("/bin/true"' trace
-	run -1 grep -E 'getdents|"/proc/[0-9]+/(stat|task|fd)' trace
+# bats test_tags=core
+@test "children that the guard already had are not killed when the keeper is" {
+	older_children_survive KILL
 }
 
 @test "a stranger's orphan is spared also when the keeper dies after the command" {
@@ -183,7 +119,40 @@ time.sleep(300)' >out
 	assert_alive "$orphan"
 }
 
-@test "it says why it cannot work where only its children are in a new namespace" {
+@test "as pid 1 the guard reaps orphans and passes on the status" {
+	need_namespaces
+	run -7 unshare -pf --mount-proc pg-shell-guard -c '(true &); exit 7'
+}
+
+# bats test_tags=core
+@test "as pid 1 the guard stops the job on TERM" {
+	need_namespaces
+	spawn unshare -pf --mount-proc pg-shell-guard -c 'trap "echo >bye; exit 3" TERM; member hold & wait' >out
+	await test -s out
+	kill -TERM "$(pgrep -P "$pid")"
+	reap "$pid"
+	assert_equal "$status" 3
+	[ -e bye ]
+}
+
+@test "an idle guard never wakes up" {
+	start_job web 'member hold' -t 1h
+	assert_idle "$guard" "$keeper"
+}
+
+@test "a clean run lists no directory and reads no member's files" {
+	run -0 strace -f -o trace -e 'trace=%file,getdents64' pg-shell-guard /bin/true
+	grep -q 'execve("/bin/true"' trace
+	run -1 grep -E 'getdents|"/proc/[0-9]+/(stat"|task|fd)' trace
+}
+
+@test "the guard says why it cannot work where only its children are in a new namespace" {
 	need_namespaces
 	assert_error 125 'unshare --fork' unshare -p pg-shell-guard touch ran
+}
+
+@test "an outer /proc is noticed even if the guard has the same pid there" {
+	need_namespaces
+	assert_error 125 'another PID namespace' unshare -pf sh -c 'read -r pid _ </proc/self/stat
+		echo "$pid" >/proc/sys/kernel/ns_last_pid; pg-shell-guard sleep 300; exit'
 }

@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# Stopping, leftovers and the report.
+# The stop signal, the grace period and the timeout.
 
 load ../lib/common
 
-# bats test_tags=core
+# bats test_tags=core,vm,arm64
 @test "the stop signal and CONT reach each member once, at every depth" {
 	start_job web 'sh -c "setsid spy deep.log >deep & wait" & (spy orphan.log >orphan &); exec spy top.log' -s RTMIN -g 1h
 	await test -s deep -a -s orphan
@@ -41,6 +41,14 @@ load ../lib/common
 		and .name == "web" and .stopped == 1 and .killed == 1' report
 }
 
+@test "the guard says when the grace period has run out, and for whom" {
+	start_job web 'trap "" TERM; exec member hold now' -g 50ms --report report
+	kill "$guard"
+	reap "$guard"
+	assert_equal "$(<web.err)" "pg-shell-guard: web: the grace period has run out; killing member hold now ($member)"
+	assert_json "[.needed_kill[] | [.pid, .argv]] == [[$member, [\"member\", \"hold\", \"now\"]]]" report
+}
+
 @test "-g 0 is KILL at once" {
 	start_job web 'exec spy log' -g 0
 	kill "$guard"
@@ -56,15 +64,6 @@ load ../lib/common
 	[ -e handled ]
 }
 
-# bats test_tags=core
-@test "a timeout exits 124, even if the command then exits 0" {
-	run -124 pg-shell-guard -t 300ms --report report -c 'trap "exit 0" TERM; member daemon >out; sleep 300 & wait'
-	assert_output --partial 'time is up'
-	assert_json '.reason == "timeout" and .status == 124' report
-	assert_clean
-	run -0 pg-shell-guard -t 0 sleep 0.05
-}
-
 @test "--leader-first signals the rest only when the command has ended" {
 	start_job web 'spy worker.log TERM >worker & exec spy master.log USR1' --leader-first -g 1h
 	await test -s worker
@@ -78,70 +77,11 @@ load ../lib/common
 
 # bats test_tags=core
 @test "a nested guard uses its own signal, under the outer deadline" {
-	start_job outer 'pg-shell-guard -s USR1 -g 1h spy log; :' -s HUP -g 500ms
+	start_job outer 'pg-shell-guard -s USR1 -g 1h spy log; :' -q -s HUP -g 500ms
 	kill "$guard"
 	reap "$guard"
 	assert_equal "$(sort log | xargs)" 'CONT USR1'
 	assert_equal "$(<outer.err)" ''
-	assert_clean
-}
-
-# bats test_tags=core
-@test "leftovers are stopped and named; --fail-on-leak and -q change only that" {
-	script='member name "my daemon" >out & until [ -s out ]; do sleep 0.01; done'
-	run -0 pg-shell-guard --linger 50ms --report report -c "$script"
-	assert_output --regexp "^pg-shell-guard: stopping .*left running: my daemon \($(<out)\)$"
-	assert_json ".reason == \"exit\" and .leftovers == [{pid: $(<out), name: \"my daemon\"}]" report
-	assert_clean
-	run -123 pg-shell-guard -q --linger 0 --fail-on-leak -c 'sleep 300 &'
-	assert_output ''
-	run -5 pg-shell-guard -q --linger 0 --fail-on-leak -c 'sleep 300 & exit 5'
-}
-
-@test "a leftover that finishes in time is no leak" {
-	run -0 pg-shell-guard --fail-on-leak --linger 1h -c '(sleep 0.2; echo >finished) &'
-	assert_output ''
-	[ -e finished ]
-}
-
-@test "a leftover that drains a pipe gets longer than the default 2s" {
-	run -0 pg-shell-guard --shell bash -c 'sleep 300 & seq 1000 > >(sleep 2.4; gzip >f.gz)'
-	assert_equal "$(zcat f.gz | wc -l)" 1000
-	assert_output --regexp '^pg-shell-guard: stopping .*running: sleep \([0-9]+\)$'
-}
-
-# bats test_tags=core
-@test "output that is cut short never exits 0" {
-	script='echo data > >(exec member hold >out); until [ -s out ]; do sleep 0.01; done; echo $$ >shell'
-	run -123 pg-shell-guard -q --linger 50ms --report report --shell bash -c "$script"
-	assert_output --partial 'cut short'
-	assert_json .cut_short report
-	for signal in TERM:123 INT:123; do
-		rm out shell
-		spawn pg-shell-guard --shell bash -c "$script" 2>err
-		shell=$(await_line shell)
-		await test ! -e "/proc/$shell"
-		kill -"${signal%:*}" "$pid"
-		reap "$pid"
-		assert_equal "$status" "${signal#*:}"
-	done
-}
-
-@test "the guard's own stdin is no pipe being drained" {
-	run -0 bash -c 'true | pg-shell-guard -q --linger 50ms --shell bash -c "sleep 300 <&0 &"'
-}
-
-@test "a full or broken stderr never delays the cleanup" {
-	mkfifo full
-	exec {hold}<>full
-	run -1 dd if=/dev/zero of=full oflag=nonblock bs=4096 count=1000
-	run -0 sh -c 'pg-shell-guard --linger 0 -g 50ms -c "trap \"\" TERM; sleep 300 &" 2>full'
-	exec {hold}>&-
-	run -0 python3 -c '
-import os, subprocess
-r, w = os.pipe()
-os.close(r)
-exit(subprocess.call(["pg-shell-guard", "--linger", "0", "-c", "sleep 300 &"], stderr=w))'
 	assert_clean
 }
 
@@ -157,36 +97,68 @@ exit(subprocess.call(["pg-shell-guard", "--linger", "0", "-c", "sleep 300 &"], s
 	await_gone "$(<keeper)"
 }
 
-@test "a report to /dev/stdout follows the output, and erases none of it" {
-	echo earlier >log
-	pg-shell-guard --report /dev/stdout echo during >>log
-	assert_equal "$(cut -c 1-7 log | xargs -d '\n')" 'earlier during {"id": '
+# bats test_tags=core
+@test "a timeout exits 124, even if the command then exits 0" {
+	run -124 pg-shell-guard -t 1 --report report -c 'trap "exit 0" TERM; member daemon >out; sleep 300 & wait'
+	assert_line --index 0 'pg-shell-guard: the time is up after 1s; stopping the job'
+	assert_json '.reason == "timeout" and .status == 124 and .command_status == 0' report
+	assert_clean
 }
 
-@test "a report that cannot be written turns 0 into 125" {
-	assert_error 125 'No space left' pg-shell-guard --report /dev/full true
+@test "-t 0 is no limit" {
+	run -0 pg-shell-guard -t 0 sleep 0.05
 }
 
-@test "the report says which guard process was killed" {
-	start_job web 'member hold' --report report
-	kill -KILL "$guard"
-	await_gone "$keeper"
-	assert_json '.reason == "guard-killed" and .scope == "job"' report
-	start_job web 'member hold' --report report
-	kill -KILL "$keeper"
-	reap "$guard"
-	assert_equal "$status" 137
-	assert_json '.reason == "keeper-killed" and .scope == "job"' report
+@test "--preserve-status exits as the command did after a timeout" {
+	run -143 pg-shell-guard -t 50ms --preserve-status --report report sleep 300
+	assert_json '.reason == "timeout" and .status == 143' report
 }
 
-@test "an INT that the caller ignores does not cut the wait for leftovers" {
-	mkfifo gate
-	spawn env --ignore-signal=INT pg-shell-guard --shell bash -c 'echo data > >(read -r _ <gate; cat >out); echo $$ >shell'
-	await test ! -e "/proc/$(await_line shell)"
-	kill -INT "$pid"
-	await grep -qx 'ShdPnd:.0*' "/proc/$pid/status"
-	await in_state "$pid" S
-	timeout 20 sh -c "echo >gate"
-	reap "$pid"
-	assert_equal "$status $(<out)" '0 data'
+@test "a timeout lists the members as a tree, orphans too, before any signal" {
+	run -124 pg-shell-guard -n tests -t 1.5 --report report \
+		-c 'member daemon >orphan; sh -c "sleep 301; :" & exec sleep 300'
+	row='pg-shell-guard: tests: +[0-9]+ S +[0-9.]+m?s +[0-9.]+m?s'
+	assert_line --index 0 'pg-shell-guard: tests: the time is up after 1.5s; stopping the job'
+	assert_line --index 1 --regexp ' PID STATE +AGE +CPU  COMMAND$'
+	assert_line --index 2 --regexp "^$row  sleep 300$"
+	assert_line --index 3 --regexp "^$row    sh -c sleep 301; :$"
+	assert_line --index 4 --regexp "^$row      sleep 301$"
+	assert_line --index 5 --regexp "^$row  member daemon$"
+	assert_json ".running[3] | .pid == $(<orphan) and .argv == [\"member\", \"daemon\"] and .state == \"S\" and .age > 0" report
+}
+
+@test "a timeout shows one screen of a large job, and the report has it all" {
+	run -124 pg-shell-guard -t 2 --report report crowd flat 50
+	assert_equal "${#lines[@]}" 24
+	assert_line 'pg-shell-guard: and 31 more'
+	assert_json '[.running[].argv[0]] == [range(51) | "crowd"]' report
+}
+
+@test "a member's arguments are shown as text, and cut to fit" {
+	long=$(printf 'é%.0s' {1..100})
+	run -124 pg-shell-guard -t 1 --report report member hold $'\e[2J\n' "$long"
+	assert_line --regexp 'member hold \\x1b\[2J\\x0a (é)+\.\.\.$'
+	assert_json ".running[0].argv[2:] == [\"\\u001b[2J\\n\", \"$long\"]" report
+}
+
+@test "with -q a timeout prints one line" {
+	assert_error 124 'the time is up after 50ms' pg-shell-guard -q -t 50ms sleep 300
+}
+
+@test "a full stderr never delays the cleanup" {
+	mkfifo full
+	exec {hold}<>full
+	run -1 dd if=/dev/zero of=full oflag=nonblock bs=4096 count=1000
+	run -0 sh -c 'pg-shell-guard --linger 0 -g 50ms -c "trap \"\" TERM; sleep 300 &" 2>full'
+	exec {hold}>&-
+	assert_clean
+}
+
+@test "a stderr with no reader never ends the cleanup" {
+	run -0 python3 -c '
+import os, subprocess
+r, w = os.pipe()
+os.close(r)
+exit(subprocess.call(["pg-shell-guard", "--linger", "0", "-c", "sleep 300 &"], stderr=w))'
+	assert_clean
 }

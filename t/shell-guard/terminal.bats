@@ -77,24 +77,27 @@ hang_up() {
 	term_await 'status 130'
 }
 
-@test "Ctrl-Z, bg and fg work, also when nested" {
-	for way in under_shell nested; do
-		"$way" sh -c 'echo $$ >out; read -r line; echo "read $line"; exit 7'
-		command=$(await_line out)
-		term_key C-z
-		term_await 'Stopped'
-		in_state "$command" T
-		term_type 'bg; wait %1; echo "input $?"'
-		term_await "input $((128 + $(kill -l TTIN)))"
-		term_type 'fg; echo "status $?"'
-		await in_state "$command" S
-		term_type words
-		term_await 'read words'
-		term_await 'status 7'
-		term kill-server
-		await_clean
-		rm out
-	done
+job_control() {
+	"$1" sh -c 'echo $$ >out; read -r line; echo "read $line"; exit 7'
+	command=$(await_line out)
+	term_key C-z
+	term_await 'Stopped'
+	in_state "$command" T
+	term_type 'bg; wait %1; echo "input $?"'
+	term_await "input $((128 + $(kill -l TTIN)))"
+	term_type 'fg; echo "status $?"'
+	await in_state "$command" S
+	term_type words
+	term_await 'read words'
+	term_await 'status 7'
+}
+
+@test "Ctrl-Z, bg and fg work" {
+	job_control under_shell
+}
+
+@test "Ctrl-Z, bg and fg work through two guards" {
+	job_control nested
 }
 
 @test "with no shell above it, Ctrl-Z does not strand the command" {
@@ -139,6 +142,22 @@ hang_up() {
 	await test ! -e "/proc/$(await_line shell)"
 	term_key C-c
 	await_gone "$member"
+	term_type 'echo "status $?"'
+	term_await 'status 130'
+}
+
+@test "a job that was started in the background with no stream on the terminal can prompt after fg" {
+	term_start
+	term_type "pg-shell-guard -c 'read -r word </dev/tty; echo \$word' </dev/null >out 2>&1 & wait %1; fg"
+	term_await '^pg-shell-guard -c'
+	term_type secret
+	assert_equal "$(await_line out)" secret
+}
+
+@test "Ctrl-C reaches a command that has made a group of its own" {
+	under_shell timeout 300 member hold
+	term_await '^[0-9]+$'
+	term_key C-c
 	term_type 'echo "status $?"'
 	term_await 'status 130'
 }

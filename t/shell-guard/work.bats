@@ -45,6 +45,6 @@ load ../lib/common
 
 @test "this project's own tests pass under the guard" {
 	run -0 env -i PATH="${PATH#*libexec/bats-core:}" BUILD="$BUILD" PG_NO_NAMESPACES=1 \
-		pg-shell-guard -q --linger 0 "$TOP/t/run" "$TOP/t/shell-guard/transparent.bats" 3>&-
+		pg-shell-guard -q --linger 0 "$TOP/t/run" "$TOP/t/shell-guard/options.bats" 3>&-
 	assert_line --regexp '^[1-9][0-9]* passed, 0 failed$'
 }

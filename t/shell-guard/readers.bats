@@ -1,0 +1,136 @@
+#!/usr/bin/env bats
+# Leftovers that are still reading the command's output, and those that only seem to.
+
+load ../lib/common
+load lib
+
+# bats test_tags=core,vm
+@test "a log is whole although another leftover held its pipe open" {
+	run -0 pg-shell-guard --linger 0 bash -c 'exec > >(gzip >log.gz); sleep 100 & seq 100000'
+	assert_equal "$(zcat log.gz | wc -l)" 100000
+	assert_output --regexp '^pg-shell-guard: stopping .*running: [^,]*$'
+}
+
+@test "a log is whole although an idle reader held its pipe open" {
+	run -0 pg-shell-guard bash -c 'exec > >(gzip >log.gz); true | sleep 100 & seq 100000'
+	assert_equal "$(zcat log.gz | wc -l)" 100000
+}
+
+@test "a slow reader gets longer than a leftover, and the guard says that it waits" {
+	run -0 pg-shell-guard --fail-on-leak bash -c 'seq 1000 > >(sleep 6; gzip >f.gz)'
+	assert_equal "$(zcat f.gz | wc -l)" 1000
+	assert_output --regexp "^pg-shell-guard: waiting for .* reading the command's output: bash .*sleep 6"
+}
+
+@test "a reader that has read everything goes on while it writes" {
+	run -0 pg-shell-guard -q bash -c 'seq 14 > >(for line in $(cat); do sleep 0.5; echo "$line"; done >out)'
+	assert_equal "$(wc -l <out)" 14
+}
+
+@test "a reader of a named pipe is waited for" {
+	mkfifo pipe
+	run -0 pg-shell-guard -q -c '(sleep 3; cat >out) <pipe & seq 1000 >pipe'
+	assert_equal "$(wc -l <out)" 1000
+}
+
+@test "node's slow consumer on a socket pair gets every line" {
+	run -0 pg-shell-guard -q node -e '
+		const child = require("child_process").spawn("sh", ["-c", "sleep 6; cat >out"], { stdio: "pipe" });
+		child.stdin.end("line\n".repeat(1000), () => process.exit(0));'
+	assert_equal "$(wc -l <out)" 1000
+}
+
+# on_socket KIND TEXT: sleep is left with a socket for its stdin, and TEXT in it.
+on_socket() {
+	pg-shell-guard --linger 0 python3 -c '
+import socket, subprocess, sys, time
+if sys.argv[1] == "unix":
+    ours, theirs = socket.socketpair()
+else:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        ours = socket.create_connection(listener.getsockname())
+        theirs = listener.accept()[0]
+ours.sendall(sys.argv[2].encode())
+child = subprocess.Popen(["sleep", "300"], stdin=theirs)
+while ") S " not in open(f"/proc/{child.pid}/stat").read(): time.sleep(0.01)' "$@"
+}
+
+@test "unread input is seen in a Unix socket, also where borrowing it would be fatal" {
+	export -f on_socket
+	run -123 deny KILL:pidfd_getfd bash -c 'on_socket unix data'
+	run -0 on_socket unix ''
+}
+
+@test "unread input is seen in a TCP socket" {
+	run -123 on_socket tcp data
+	run -0 on_socket tcp ''
+}
+
+@test "sleep behind Popen(stdin=PIPE) is an ordinary leak" {
+	run -0 timeout 40 pg-shell-guard --report report python3 -c 'import subprocess as s; s.Popen(["sleep", "999"], stdin=s.PIPE)'
+	assert_line --regexp 'stopping what the command left running: sleep 999'
+	assert_json '.cut_short == false' report
+	assert_clean
+}
+
+@test "redis behind Java's ProcessBuilder is an ordinary leak, and is not waited for" {
+	cat >Leak.java <<-'EOF'
+		public class Leak {
+			public static void main(String[] args) throws Exception {
+				var log = new ProcessBuilder("sh", "-c", "redis-server --save ''; exit").start().inputReader();
+				while (!log.readLine().contains("Ready to accept")) continue;
+			}
+		}
+	EOF
+	run -0 pg-shell-guard java -Xshare:auto -XX:TieredStopAtLevel=1 Leak.java
+	assert_output --regexp '^pg-shell-guard: stopping what the command left running: .*redis-server[^'$'\n'']*$'
+	assert_clean
+}
+
+stuck_reader='echo data > >(exec member hold >out); until [ -s out ]; do sleep 0.01; done; echo $$ >shell'
+
+# bats test_tags=core
+@test "output that is cut short by --linger never exits 0" {
+	assert_error 123 'cut short' pg-shell-guard -q --linger 50ms --report report --shell bash -c "$stuck_reader"
+	assert_json .cut_short report
+}
+
+@test "output that is cut short by the timeout never exits 0" {
+	assert_error 123 'cut short' pg-shell-guard -q -t 1 --shell bash -c "$stuck_reader"
+}
+
+@test "output that is cut short by TERM never exits 0" {
+	spawn pg-shell-guard --shell bash -c "$stuck_reader" 2>err
+	await_lingering "$pid"
+	kill "$pid"
+	reap "$pid"
+	assert_equal "$status" 123
+	assert_clean
+}
+
+@test "TERM while some leftovers are being stopped reaches each of the others once" {
+	spawn pg-shell-guard --linger 0 -g 1h bash -c 'spy plain.log >plain &
+		echo data > >(exec spy reader.log >reader)
+		until [ -s plain ] && [ -s reader ]; do sleep 0.01; done' 2>err
+	await_text TERM plain.log
+	assert_equal "$(<reader.log)" ''
+	kill "$pid"
+	await_text CONT reader.log
+	assert_equal "$(cat plain.log reader.log | xargs)" 'TERM CONT TERM CONT'
+}
+
+@test "a leftover with the guard's own stdin is no reader" {
+	run -0 bash -c 'echo unread | pg-shell-guard -q --linger 50ms --shell bash -c "sleep 300 <&0 &"'
+}
+
+@test "an INT that the caller ignores does not cut the wait for leftovers" {
+	mkfifo gate
+	spawn env --ignore-signal=INT pg-shell-guard --shell bash -c 'echo data > >(read -r _ <gate; cat >out); echo $$ >shell'
+	await test ! -e "/proc/$(await_line shell)"
+	kill -INT "$pid"
+	await grep -qx 'ShdPnd:.0*' "/proc/$pid/status"
+	await in_state "$pid" S
+	timeout 20 sh -c "echo >gate"
+	reap "$pid"
+	assert_equal "$status $(<out)" '0 data'
+}
