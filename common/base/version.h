@@ -1,2 +1,2 @@
 /* The one place for the version: the Makefile reads it here too. */
-#define VERSION "0.1.0"
+#define VERSION "0.2.0"
