@@ -75,8 +75,10 @@ holders_add(struct targets *targets, const struct listeners *held)
 		if (holder == holders.at ||
 		    sockets_compare(holder - 1, holder) != 0)
 			need(ARRAY_PUSH(targets, first) == 0);
-		need(tree_add(&targets->at[targets->count - 1].members,
-			 &holder->proc) == 0);
+
+		struct tree *members = &targets->at[targets->count - 1].members;
+
+		need(tree_add(members, &holder->proc) == 0);
 	}
 	qsort(targets->at, targets->count, sizeof(*targets->at),
 	    target_compare);

@@ -9,18 +9,23 @@
 #include "table.h"
 #include "wait.h"
 
-/* A tree bears the id and the name of the job that it lies in. */
-static struct row
-row_make(const struct targets *targets, struct target *target,
-    const struct details *details, bool nested)
+/* A tree bears the id and name of the job it lies in, like its siblings. */
+static void
+trees_label(struct targets *targets)
 {
-	struct proc root = { .pid = target->pid };
+	const struct target *last = NULL;
 
-	if (target->kind == TARGET_TREE)
-		job_around(&root, &target->job);
-	return (struct row){ .details = details,
-		.target = target,
-		.parent = nested ? listing_parent(targets, target) : NULL };
+	ARRAY_FOREACH(target, targets) {
+		struct proc root = *target_head(target);
+
+		if (target->kind != TARGET_TREE)
+			continue;
+		if (last != NULL && target_head(last)->ppid == root.ppid)
+			target->job = last->job;
+		else
+			job_around(&root, &target->job);
+		last = target;
+	}
 }
 
 static void
@@ -35,9 +40,14 @@ targets_print(struct targets *targets, const struct options *opt)
 		    opt->json || opt->with_members);
 	if (opt->json || layout_has(&opt->layout, LISTENERS))
 		details_read_listeners(&details, targets);
-	for (size_t i = 0; i < targets->count; i++)
-		rows[i] = row_make(targets, &targets->at[i], &details,
-		    !opt->with_members);
+	trees_label(targets);
+	for (size_t i = 0; i < targets->count; i++) {
+		rows[i] = (struct row){ .details = &details,
+			.target = &targets->at[i] };
+		if (!opt->with_members)
+			rows[i].parent =
+			    listing_parent(targets, rows[i].target);
+	}
 	if (opt->json)
 		document_print(rows, targets->count);
 	else

@@ -1,11 +1,14 @@
 #include <sys/socket.h>
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/fd.h"
 #include "proc/descriptors.h"
 #include "proc/listener.h"
 #include "proc/netfiles.h"
@@ -33,17 +36,17 @@ struct resident {
 	pid_t pid;
 };
 
-/* Netlink is many times faster, but answers only for our own namespace. */
+/* Netlink is many times faster, but answers only from inside a namespace. */
 static int
-namespace_load(struct listeners *listeners, struct resident from, int port)
+namespace_load(struct listeners *listeners, struct resident from, int port,
+    bool inside)
 {
 	size_t kept = listeners->count;
 
 	for (size_t i = 0; i < LENGTH(tables); i++) {
 		if (port != 0 && tables[i].protocol == PROTOCOL_UNIX)
 			continue;
-		if (from.namespace != 0 ||
-		    sockdiag_read(&tables[i], listeners) == -1) {
+		if (!inside || sockdiag_read(&tables[i], listeners) == -1) {
 			listeners->count = kept;
 			if (netfiles_read(&tables[i], from.pid, listeners) ==
 				-1 &&
@@ -64,8 +67,28 @@ namespace_load(struct listeners *listeners, struct resident from, int port)
 int
 listeners_load(struct listeners *listeners, int port)
 {
-	return namespace_load(listeners, (struct resident){ 0, getpid() },
-	    port);
+	const struct resident self = { 0, getpid() };
+
+	return namespace_load(listeners, self, port, true);
+}
+
+/* Enters the namespace for a moment, if we may, and may also come back. */
+static int
+namespace_visit(struct listeners *listeners, struct resident from, int port)
+{
+	const int home = procfs_open(getpid(), "ns/net", O_RDONLY),
+		  away = procfs_open(from.pid, "ns/net", O_RDONLY);
+	const bool inside =
+	    setns(home, CLONE_NEWNET) == 0 && setns(away, CLONE_NEWNET) == 0;
+
+	fd_close(away);
+
+	int result = namespace_load(listeners, from, port, inside);
+
+	if (inside && setns(home, CLONE_NEWNET) == -1)
+		result = -1;
+	fd_close(home);
+	return result;
 }
 
 static int
@@ -162,7 +185,7 @@ abroad_load(struct listeners *known, const struct pids *pids,
 	for (size_t i = 1; result == 0 && i < count; i++)
 		if (all[i].namespace != all[i - 1].namespace &&
 		    all[i].namespace != self.namespace)
-			result = namespace_load(known, all[i], port);
+			result = namespace_visit(known, all[i], port);
 	free(all);
 	return result;
 }

@@ -10,7 +10,8 @@
 enum { AROUND = PID_LAST, OUT_OF_SCOPE = INT_MAX };
 
 struct name_key {
-	const char *text; /* a job's id, or its name */
+	const char *text;
+	bool is_id; /* or else it is a name */
 	struct target *job;
 };
 
@@ -48,8 +49,9 @@ index_make(struct names *names)
 	names->index.count = 0;
 	names->unread = NULL;
 	ARRAY_FOREACH(each, &names->jobs) {
-		const struct name_key id = { each->job.record.id, each },
-				      name = { each->job.record.name, each };
+		const struct name_key id = { each->job.record.id, true, each },
+				      name = { each->job.record.name, false,
+					      each };
 
 		if (ARRAY_PUSH(&names->index, id) == -1 ||
 		    ARRAY_PUSH(&names->index, name) == -1)
@@ -93,8 +95,7 @@ key_next(const struct names *names, const char *name,
 	    array_seek(name, keys, names->index.count, sizeof(*key), key_seek);
 
 	for (; i < names->index.count && key_seek(name, &keys[i]) == 0; i++)
-		if (keys[i].text == keys[i].job->job.record.id ||
-		    strcmp(name, keys[i].text) == 0)
+		if (keys[i].is_id || strcmp(name, keys[i].text) == 0)
 			return &keys[i];
 	return NULL;
 }
@@ -103,10 +104,11 @@ static int
 key_distance(const struct names *names, const struct name_key *key)
 {
 	const struct pids *scopes = &names->scopes;
-	struct proc keeper = { .pid = key->job->pid };
+	struct proc keeper = { .pid =
+				   key->job->job.keeper.pid ?: key->job->pid };
 	struct job job;
 
-	if (scopes->count == 0 || key->text == key->job->job.record.id)
+	if (scopes->count == 0 || key->is_id)
 		return 0;
 	if (!job_around(&keeper, &job))
 		return AROUND + (int)scopes->count;
@@ -145,15 +147,13 @@ miss_explain(const struct names *names, const char *name,
 	for (const struct name_key *key = NULL;
 	     (key = key_next(names, name, key)) != NULL;)
 		if (key_distance(names, key) == OUT_OF_SCOPE)
-			hint =
-			    " here; one inside another job is, so give its id";
+			hint = " here, only inside another job; give its id";
 		else if (!is_users(names, key->job)) {
 			hint =
-			    " among yours; another user's is, so add --user all";
+			    " among yours, only another user's; add --user all";
 			selection->theirs = true;
 		} else if (key->job->kind == TARGET_ABANDONED) {
-			hint =
-			    " but one that has lost its guard; add --abandoned";
+			hint = " but an abandoned one; add --abandoned";
 			selection->abandoned = true;
 			break;
 		}

@@ -14,32 +14,29 @@ enum fit { FIT_NONE, FIT_BY_NAME, FIT_EXACT };
 static const char *
 place_file(const struct criterion *place)
 {
-	return place->number == 0 && place->text != NULL &&
-		place->text[0] != '@' ?
-	    place->text :
-	    NULL;
+	if (place->number != 0 || place->text == NULL || place->text[0] == '@')
+		return NULL;
+	return place->text;
 }
 
 /*
- * The kernel gives a socket's file only in our own network namespace, and on
- * btrfs with another device than stat(2) has.  Then its name has to tell.
+ * Only netlink gives a socket's file, and on btrfs with another device than
+ * stat(2) has.  Failing that, its name has to tell.
  */
 static enum fit
 socket_fit(const struct listener *listener, const struct criterion *place,
     const struct stat *file)
 {
 	const bool same = listener->file == (uint32_t)file->st_ino;
+	const bool abstract = place_file(place) == NULL;
 
-	if (place_file(place) == NULL)
-		return strcmp(listener->address, place->text) == 0 ? FIT_EXACT :
-								     FIT_NONE;
-	if (same && listener->device == file->st_dev)
+	if (abstract ? strcmp(listener->address, place->text) == 0 :
+		       same && listener->device == file->st_dev)
 		return FIT_EXACT;
-	return listener->protocol == PROTOCOL_UNIX &&
-		(same || listener->file == 0) &&
-		listener_leads_to(listener, file) ?
-	    FIT_BY_NAME :
-	    FIT_NONE;
+	if (abstract || listener->protocol != PROTOCOL_UNIX ||
+	    (!same && listener->file != 0))
+		return FIT_NONE;
+	return listener_leads_to(listener, file) ? FIT_BY_NAME : FIT_NONE;
 }
 
 /* Keeps those that fit best. */
@@ -62,8 +59,7 @@ sockets_keep(struct listeners *listeners, const struct criterion *place,
 	return best;
 }
 
-/* A port or an abstract name belongs to a network namespace; a file does not.
- */
+/* A port or an abstract name is of one network namespace; a file is not. */
 static int
 place_read(struct holdings *holdings, const struct criterion *place,
     const struct pids *members)

@@ -27,7 +27,7 @@ shown="pg-status -J web | jq '.jobs[].members[].pid'"
 @test "one CI job's wait is not ended by another's server of the same name" {
 	start_job other 'pg-shell-guard -n web pg-adopt -l 3000 member hold'
 	pg-status -q web --port 3000
-	assert_error 1 'one inside another job is' in_job 'pg-status -q --wait 50ms web --port 3000'
+	assert_error 1 'only inside another job' in_job 'pg-status -q --wait 50ms web --port 3000'
 }
 
 # bats test_tags=core

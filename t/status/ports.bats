@@ -49,9 +49,13 @@ start_server_and_client() {
 @test "a listener in another network namespace is marked" {
 	need_namespaces
 	start_job apart 'unshare -n pg-adopt -l 0.0.0.0:3000 member hold'
-	assert_equal "$(pg-status -H -o listen)" '0.0.0.0:3000(netns)'
+	start_job here 'pg-adopt -l 0.0.0.0:3001 member hold'
+	for words in env 'deny ENOSYS'; do
+		read -ra how <<<"$words"
+		assert_equal "$("${how[@]}" pg-status -H -o listen | xargs)" '0.0.0.0:3000(netns) 0.0.0.0:3001'
+	done
 	run -0 pg-status -J
-	assert_json ".jobs[0].listens[0].netns == $(stat -Lc %i "/proc/$member/ns/net")"
+	assert_json ".jobs[0].listens[0].netns == $(stat -Lc %i "/proc/$(<job1.out)/ns/net")"
 }
 
 @test "a port of another network namespace narrows, but does not select" {

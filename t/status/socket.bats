@@ -62,6 +62,7 @@ client.bind("client"); client.connect("log"); print("connected"); time.sleep(300
 	need_namespaces
 	start_job apart 'exec unshare -n pg-adopt -l unix:sock member hold'
 	selects sock
+	selects sock deny ENOSYS
 }
 
 @test "--socket with names keeps the jobs that listen there" {
