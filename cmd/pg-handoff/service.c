@@ -27,7 +27,7 @@ service_open(struct service *service, const struct socket_options *opt)
 
 	if (problem != NULL)
 		return sockets_fail(&service->sockets,
-		    "cannot swap a server that binds its own port here: %s; allow those calls, or give it a socket with -l",
+		    "cannot swap a server that binds its own port here: %s; give it a socket with -l, or allow the calls (systemd: SystemCallFilter=seccomp pidfd_getfd; Docker: --cap-add SYS_PTRACE)",
 		    problem);
 	return 0;
 }

@@ -25,13 +25,19 @@ swaps_well() {
 
 on_8080=(pg-handoff -S ctl -l 8080 --settle 50ms)
 
-php_recipe() {
-	recipe php-fpm | sed "s|php-fpm8.2|$(php_fpm) -R|; s|/run/app/||g; s|/srv/app|$PWD|g"
+@test "php-fpm swaps on a Unix socket, whose path it never touches, by the manual's recipe" {
+	sed -i "s|127.0.0.1:8080|$PWD/unused|" php-fpm.conf
+	swaps_well serves_fastcgi unix:php.sock php sh -c "exec $(recipe php-fpm | sed -E "s|php-fpm8.2|$(php_fpm) -R|; s,/(run|srv)/app,$PWD,")"
+	run ! grep 'was removed' log
 }
 
-@test "php-fpm swaps on a Unix socket, though each generation removes the path" {
-	sed -i "s|127.0.0.1:8080|$PWD/php.sock|" php-fpm.conf
-	swaps_well serves_fastcgi unix:php.sock php sh -c "exec $(php_recipe | sed "s|php.sock|$PWD/&|g")"
+@test "php-fpm is reachable after a swap, though it removes its Unix path as it exits" {
+	sed -i "s|127.0.0.1:8080|$PWD/sock|" php-fpm.conf
+	start_handoff -l unix:sock -s QUIT env FPM_SOCKETS="$PWD/sock=3" "$(php_fpm)" -FR -p "$PWD" -y php-fpm.conf
+	ask --swap
+	await drained
+	await_text 'was removed; it is back' log
+	serves_fastcgi unix:sock php
 }
 
 @test "php-fpm swaps on a port" {

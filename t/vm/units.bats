@@ -74,7 +74,8 @@ lives_well() {
 	deploy one
 	run ! systemctl start app
 	assert_equal "$(property ExecMainStatus)" 125
-	await sh -c 'journalctl -q -u app | grep -q "SystemCallFilter=.*pidfd_getfd"'
+	journalctl --sync
+	assert_regex "$(journal)" 'SystemCallFilter=seccomp pidfd_getfd'
 }
 
 @test "a socket unit's server reloads under a bare @system-service, with WorkingDirectory= for -C" {
