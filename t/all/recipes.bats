@@ -25,7 +25,7 @@ setup() {
 
 @test "a CI step that can leave nothing behind" {
 	run -123 sh -c "$(recipe ci-step)"
-	assert_output --partial "member ($(<leak))"
+	assert_output --partial "member daemon ($(<leak))"
 	assert_clean
 }
 
@@ -47,7 +47,7 @@ setup() {
 	recipe make >Makefile
 	echo 'all: ; ./run-tests' >>Makefile
 	run -0 make -s
-	assert_output --partial "member ($(<leak))"
+	assert_output --partial "member daemon ($(<leak))"
 	assert_clean
 }
 
@@ -114,7 +114,8 @@ dies_with_its_caller() {
 	spawn /usr/bin/python3 -c 'import socket
 manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
 manager.bind("manager")
-print(manager.recv(99).decode())' >told
+while b"READY" not in (told := manager.recv(99)): pass
+print(told.decode())' >told
 	await test -S manager
 	spawn systemd-socket-activate -l 127.0.0.1:3000 -E NOTIFY_SOCKET="$PWD/manager" "${start[@]}" 2>log
 	await serves 3000 hello1
