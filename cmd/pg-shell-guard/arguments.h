@@ -6,6 +6,5 @@
 
 #include "proc/memory.h"
 
-/* Fills in an answer for each pid.  One that is not had in time stays zeroed.
- */
+/* Fills in an answer for each pid.  One that comes too late stays zeroed. */
 void arguments_read(const struct pids *, struct answer answers[]);

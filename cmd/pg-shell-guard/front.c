@@ -45,13 +45,11 @@ front_settle(struct front *front)
 {
 	const struct record *record = &front->job->record;
 
-	/* A witness from before the command would have signals that it missed.
-	 */
+	/* An earlier witness would have signals that the command missed. */
 	if (record->command == 0)
 		return;
 	front->settled = true;
-	/* The quick test of /proc passes an outer one if our pid is the same
-	 * there. */
+	/* The quick test passes an outer /proc that gives us the same pid. */
 	if (proc_inner_pid(record->front) > 0) {
 		kill(record->keeper, SIGKILL);
 		table_require(EXIT_WRAPPER);

@@ -1,5 +1,4 @@
-/* The front: the process that the caller started, standing in for the command.
- */
+/* The front: the process that the caller started, and takes for the command. */
 #pragma once
 
 #include <stdnoreturn.h>

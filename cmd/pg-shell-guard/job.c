@@ -70,21 +70,26 @@ group_mark_signalled(struct job *job)
 		}
 }
 
+/* All that is left is to be stopped: a leak, unless we ended the command. */
+static void
+leftovers_doom(struct job *job, bool leak)
+{
+	leftovers_give_up(&job->leftovers, &job->stop.tree);
+	outcome_left(&job->outcome, &job->stop.tree, leak,
+	    job->leftovers.cut_short);
+}
+
 /* Stops the whole job.  The first cause stands; a later one can only hurry. */
 static void
 job_stop(struct job *job, enum cause cause, struct request how, bool group_term)
 {
-	struct tree *tree = &job->stop.tree;
-
 	stop_begin(&job->stop, how.signal, how.grace);
 	if (is_stopping(job))
 		return;
 	job->outcome.cause = cause;
 	job->hurry_from = clock_after(cause == CAUSE_TIMEOUT ? 0 : HURRY_DELAY);
-	if (!job->command_alive && cause != CAUSE_KEEPER_KILLED) {
-		leftovers_give_up(&job->leftovers, tree);
-		outcome_leaked(&job->outcome, tree, job->leftovers.cut_short);
-	}
+	if (!job->command_alive && cause != CAUSE_KEEPER_KILLED)
+		leftovers_doom(job, !group_term);
 	if (group_term && job->stop.delivery.signal == SIGTERM)
 		group_mark_signalled(job);
 
@@ -105,7 +110,8 @@ static void
 running_step(struct job *job)
 {
 	if (!job->command_alive) {
-		leftovers_begin(&job->leftovers, job->timeout_at);
+		leftovers_begin(&job->leftovers, job->timeout_at,
+		    WIFEXITED(job->outcome.command_status));
 		state_enter(job, STATE_LINGERING);
 	} else if (clock_passed(job->timeout_at)) {
 		stop_trace(&job->stop);
@@ -126,7 +132,7 @@ front_is_suspended(const struct job *job)
 static void
 leftovers_clear(struct job *job)
 {
-	outcome_leaked(&job->outcome, &job->stop.tree,
+	outcome_left(&job->outcome, &job->stop.tree, true,
 	    job->leftovers.cut_short);
 	stop_begin(&job->stop, job->opt->signal, job->opt->grace);
 	job->hurry_from = clock_after(HURRY_DELAY);
@@ -139,7 +145,7 @@ static void
 lingering_step(struct job *job)
 {
 	struct leftovers *left = &job->leftovers;
-	const bool readers_turn = left->idle_until != 0;
+	const bool readers_turn = left->readers_turn;
 
 	if (!clock_passed(left->next_look))
 		return;
@@ -171,11 +177,8 @@ leader_step(struct job *job)
 {
 	if (job->command_alive)
 		return;
-	if (job->outcome.cause != CAUSE_KEEPER_KILLED) {
-		leftovers_give_up(&job->leftovers, &job->stop.tree);
-		outcome_left(&job->outcome, &job->stop.tree,
-		    job->leftovers.cut_short);
-	}
+	if (job->outcome.cause != CAUSE_KEEPER_KILLED)
+		leftovers_doom(job, false);
 	state_enter(job, STATE_STOPPING);
 	stop_signal(&job->stop, 0);
 }
@@ -234,8 +237,8 @@ owner_lost(struct job *job, pid_t pid)
 		    pid);
 	job_stop(job, CAUSE_OWNER, usual_way(job), false);
 	owner_close(&job->owner);
-	relay_to_front(&job->record,
-	    SIGCONT); /* nobody else is left to wake it */
+	/* If it is suspended, nobody else is left to wake it. */
+	relay_to_front(&job->record, SIGCONT);
 }
 
 static void
@@ -269,8 +272,7 @@ ladder_step(struct job *job)
 		stop_trace(stop);
 		outcome_grace_ran_out(&job->outcome, &stop->tree);
 	}
-	/* One call for a whole group, where the ladder goes a generation a
-	 * round. */
+	/* This takes one call, where the ladder takes a round a generation. */
 	if (job->outcome.cause == CAUSE_GUARD_KILLED && !job->guests.present)
 		tripwire_fire(&job->wire);
 	guests_step(&job->guests, stop);
@@ -304,8 +306,7 @@ job_turn(struct job *job)
 	if (states[job->state].step != NULL)
 		states[job->state].step(job);
 	ladder_step(job);
-	/* Nothing will wake us for members that are spared, or held as zombies.
-	 */
+	/* Nothing will wake us if all that is left is spared, or dead. */
 	if ((job->leftovers.spared.count > 0 || job->stop.only_zombies) &&
 	    members_reap(job))
 		return false;

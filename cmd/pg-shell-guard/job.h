@@ -28,8 +28,7 @@ struct job {
 	int record_fd, signal_fd;
 	bool command_alive; /* or at least not reaped */
 	msec_t timeout_at;
-	msec_t
-	    hurry_from; /* when Ctrl-C begins to cut the grace period short */
+	msec_t hurry_from;     /* from then on, Ctrl-C ends the grace period */
 	struct tree outsiders; /* the front's descendants from before the job */
 	struct owner owner;
 	struct tripwire wire; /* to the group that the command starts in */

@@ -19,14 +19,15 @@ enum { NAME_LENGTH = 15 };
 enum keep { KEEP_READERS, KEEP_OPEN_READERS, KEEP_NO_READERS };
 
 void
-leftovers_begin(struct leftovers *left, msec_t limit)
+leftovers_begin(struct leftovers *left, msec_t limit, bool may_spare)
 {
 	const msec_t linger = clock_after(left->opt->linger);
 	const msec_t drain = clock_after(left->opt->drain);
 
 	left->linger_until = MIN(linger, limit);
 	left->drain_until = MIN(drain, limit);
-	left->next_look = left->opt->spare[0] != NULL ? 0 : left->linger_until;
+	left->sparing = may_spare && left->opt->spare[0] != NULL;
+	left->next_look = left->sparing ? 0 : left->linger_until;
 }
 
 static bool
@@ -74,7 +75,8 @@ members_sort(struct leftovers *left, struct tree *tree, enum keep keep)
 	members_trace(left, tree);
 	ARRAY_FOREACH(member, tree)
 		if (pidset_has(&spared, member->proc.ppid) ||
-		    name_is_spared(left->opt, member->proc.name))
+		    (left->sparing &&
+			name_is_spared(left->opt, member->proc.name)))
 			pidset_add(&spared, member->proc.pid);
 	members_move(left, tree, &spared, &left->spared);
 	if (keep != KEEP_NO_READERS)
@@ -105,7 +107,7 @@ readers_judge(struct leftovers *left, struct tree *tree)
 	const bool busy =
 	    readers_busy(&left->readers, left->own_input, &left->work);
 
-	if (left->idle_until == 0 || left->readers.count == 0)
+	if (!left->readers_turn || left->readers.count == 0)
 		return;
 	if (clock_passed(left->drain_until)) {
 		left->cut_short |= busy;
@@ -126,7 +128,7 @@ leftovers_look(struct leftovers *left, struct tree *tree)
 	readers_judge(left, tree);
 	if (left->kept.count == 0 || !children_all_in(&left->kept))
 		return true;
-	if (left->idle_until == 0)
+	if (!left->readers_turn)
 		leftovers_resume(left);
 	return false;
 }
@@ -136,8 +138,9 @@ leftovers_resume(struct leftovers *left)
 {
 	const msec_t least = clock_after(LEAST_DRAIN);
 
-	if (left->idle_until == 0)
+	if (!left->readers_turn)
 		left->drain_until = MAX(left->drain_until, least);
+	left->readers_turn = true;
 	left->idle_until = clock_after(READER_PAUSE);
 	left->next_look = clock_after(LOOK_INTERVAL);
 }
@@ -147,17 +150,17 @@ leftovers_pause(struct leftovers *left)
 {
 	if (left->drain_until != NEVER)
 		left->drain_until += LOOK_INTERVAL;
-	if (left->idle_until != 0)
-		left->idle_until += LOOK_INTERVAL;
+	left->idle_until += LOOK_INTERVAL;
 	left->next_look = clock_after(LOOK_INTERVAL);
 }
 
 void
 leftovers_give_up(struct leftovers *left, struct tree *tree)
 {
+	left->sparing = false;
 	members_sort(left, tree, KEEP_READERS);
 	left->cut_short |=
 	    readers_busy(&left->readers, left->own_input, &left->work);
-	left->spared.count = left->readers.count = 0;
+	left->readers.count = 0;
 	members_trace(left, tree);
 }

@@ -12,19 +12,20 @@
 struct leftovers {
 	const struct options *opt;
 	struct input own_input;
+	bool sparing; /* --spare is given, and applies */
 	struct tree spared, readers;
 	struct tree kept; /* both of those, as the outsiders of a stop */
 	struct work work;
 	msec_t next_look;
 	msec_t linger_until;
 	msec_t drain_until; /* the readers' limit */
-	msec_t idle_until;  /* their limit while they do nothing; 0 until their
-			       turn */
+	msec_t idle_until;  /* their limit while they do nothing */
+	bool readers_turn;  /* the plain leftovers have been dealt with */
 	bool cut_short;	    /* a busy reader has been given up */
 };
 
 /* Starts the clocks, none of which is to run past the limit. */
-void leftovers_begin(struct leftovers *, msec_t limit);
+void leftovers_begin(struct leftovers *, msec_t limit, bool may_spare);
 
 /*
  * Sorts what is there now, and leaves in the tree those that are not kept.
@@ -35,8 +36,7 @@ bool leftovers_look(struct leftovers *, struct tree *);
 /* The plain leftovers are gone: it is the readers' turn. */
 void leftovers_resume(struct leftovers *);
 
-/* In place of a look while the user has suspended the job: time stands still.
- */
+/* In place of a look while the job is suspended: stops the readers' clocks. */
 void leftovers_pause(struct leftovers *);
 
 /* Keeps nothing any more, and leaves every member in the tree. */

@@ -195,8 +195,7 @@ option_take(struct parser *parser, int key)
 	}
 }
 
-/* To a shell, -ce is two options, where getopt(3) has taken "e" for a script.
- */
+/* To a shell -ce is two options, but getopt(3) has taken "e" for the script. */
 static void
 flags_after_c_take(struct parser *parser, char *argv[])
 {

@@ -50,32 +50,24 @@ outcome_waiting_for(struct outcome *outcome, const struct tree *readers)
 }
 
 void
-outcome_left(struct outcome *outcome, const struct tree *tree, bool cut_short)
+outcome_left(struct outcome *outcome, const struct tree *tree, bool leak,
+    bool cut_short)
 {
 	const size_t first = outcome->leftovers.count;
 	char names[ROSTER_TEXT];
 
 	members_note(outcome, &outcome->leftovers, tree);
+	if (outcome->leftovers.count == first)
+		return;
+	roster_describe(&outcome->leftovers, first, names);
 	if (cut_short && !outcome->cut_short)
 		msg_log(
 		    "output may be cut short: stopping %s, still busy with its input; see --linger",
-		    roster_describe(&outcome->leftovers, first, names));
+		    names);
+	else if (leak && !outcome->opt->quiet)
+		msg_log("stopping what the command left running: %s", names);
+	outcome->leaked |= leak;
 	outcome->cut_short |= cut_short;
-}
-
-void
-outcome_leaked(struct outcome *outcome, const struct tree *tree, bool cut_short)
-{
-	const size_t first = outcome->leftovers.count;
-	char names[ROSTER_TEXT];
-
-	outcome_left(outcome, tree, cut_short);
-	if (outcome->leftovers.count == first)
-		return;
-	outcome->leaked = true;
-	if (!cut_short && !outcome->opt->quiet)
-		msg_log("stopping what the command left running: %s",
-		    roster_describe(&outcome->leftovers, first, names));
 }
 
 void

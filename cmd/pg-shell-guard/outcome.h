@@ -30,14 +30,12 @@ struct outcome {
 	struct roster leftovers, needed_kill, spared;
 };
 
-/* Each of these notes the members in the tree, and tells the user. */
+/* Each notes the members in a tree, and tells the user what is due. */
 void outcome_timed_out(struct outcome *, const struct tree *);
 void outcome_waiting_for(struct outcome *, const struct tree *readers);
-void outcome_leaked(struct outcome *, const struct tree *, bool cut_short);
+void outcome_left(struct outcome *, const struct tree *, bool leak,
+    bool cut_short);
 void outcome_grace_ran_out(struct outcome *, const struct tree *);
-
-/* These only note them: what a stopped command has left, and what is spared. */
-void outcome_left(struct outcome *, const struct tree *, bool cut_short);
 void outcome_spared(struct outcome *, const struct tree *);
 
 /* Says the last words, and returns how the guard is to end, as from wait(2). */

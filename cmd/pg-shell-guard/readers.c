@@ -67,8 +67,7 @@ servers_find(const struct tree *tree, const struct pidset *among,
 	free(search.listeners.at);
 }
 
-/* Adds those that the job feeds, but for the excluded, and their descendants.
- */
+/* Adds those that the job feeds, unless excluded, and their descendants. */
 static void
 fed_find(const struct tree *tree, struct input own, bool only_open,
     const struct pidset *excluded, struct pidset *fed)

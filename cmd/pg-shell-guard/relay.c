@@ -13,11 +13,13 @@ resend(pid_t pid, int signo, int code, union sigval value)
 
 /* The terminal sends these to a whole group, so they need no witness. */
 static bool
-was_typed(const siginfo_t *info)
+is_from_terminal(const siginfo_t *info)
 {
+	const int signo = info->si_signo;
+
 	return info->si_code == SI_KERNEL &&
-	    (info->si_signo == SIGINT || info->si_signo == SIGQUIT ||
-		info->si_signo == SIGTSTP);
+	    (signo == SIGINT || signo == SIGQUIT || signo == SIGTSTP ||
+		signo == SIGTTIN || signo == SIGTTOU || signo == SIGWINCH);
 }
 
 static bool
@@ -38,7 +40,7 @@ relay_to_keeper(const struct record *record, struct witness *witness,
 
 	/* For CONT, the keeper goes by whether the command is still stopped. */
 	const bool to_group = signo != SIGCONT &&
-	    (witness_had(witness, signo) || was_typed(info));
+	    (witness_had(witness, signo) || is_from_terminal(info));
 	const bool command_has_it = to_group &&
 	    (record->command == 0 || getpgid(record->command) == getpgrp());
 
@@ -48,7 +50,7 @@ relay_to_keeper(const struct record *record, struct witness *witness,
 			to_group ? NOTICE_STOP_GROUP : NOTICE_STOP });
 	else if (!command_has_it)
 		resend(record->keeper, signo, info->si_code, info->si_value);
-	if (signo == SIGINT && was_typed(info) &&
+	if (signo == SIGINT && is_from_terminal(info) &&
 	    record->state == RECORD_STOPPING)
 		sigqueue(record->keeper, SIGTERM,
 		    (union sigval){ NOTICE_HURRY });
@@ -58,10 +60,8 @@ relay_to_keeper(const struct record *record, struct witness *witness,
 static void
 pending_stop_take(int signo)
 {
-	sigset_t only;
+	const sigset_t only = sig_only(signo);
 
-	sigemptyset(&only);
-	sigaddset(&only, signo);
 	sig_mask(SIG_UNBLOCK, &only, NULL);
 	sig_mask(SIG_BLOCK, &only, NULL);
 }
@@ -118,8 +118,7 @@ relay_to_command(const struct record *record,
 	    (signo == SIGCONT && cont_is_needless(record, shares_group)))
 		return;
 	memcpy(&value, &(uintptr_t){ info->ssi_ptr }, sizeof(value));
-	/* As a terminal would send them.  But HUP would kill a server's
-	 * workers. */
+	/* As a terminal would send them; but HUP would kill workers. */
 	if (!shares_group && group > 1 && group != getpgrp() &&
 	    (signo == SIGINT || signo == SIGQUIT || signo == SIGTSTP ||
 		signo == SIGCONT))

@@ -22,8 +22,7 @@ enum notice {
 void relay_to_keeper(const struct record *, struct witness *,
     const siginfo_t *);
 
-/* In the front: these stop it as the command has stopped, or as Ctrl-Z would.
- */
+/* In the front: these stop it as the command has stopped, or by TSTP. */
 void relay_follow_suspension(const struct record *);
 void relay_suspend_alone(void);
 

@@ -36,8 +36,7 @@ report_claim(int status_fd)
 		    status_fd);
 }
 
-/* Returns 1 or 2 if the path leads to the same file as that does; or else -1.
- */
+/* Returns the descriptor, 1 or 2, whose file this path leads to; or -1. */
 static int
 standard_fd_of(const char *path)
 {
@@ -61,8 +60,7 @@ report_open(struct report *report, const struct options *opt)
 	if (opt->report == NULL)
 		return;
 
-	/* Opened afresh, /dev/stdout would cut short the file that it leads to.
-	 */
+	/* Opened afresh, /dev/stdout would empty the file behind it. */
 	const int shared = standard_fd_of(opt->report);
 
 	report->fd = shared != -1 ? fcntl(shared, F_DUPFD_CLOEXEC, 3) :
@@ -172,8 +170,7 @@ line_offer(int fd, void (*fill)(struct json *, const struct facts *),
 		return;
 	fill(&json, facts);
 	if (fclose(json.out) == 0) {
-		/* Its reader may be waiting for our exit, so make room in a
-		 * pipe. */
+		/* The reader may wait for our exit, so make room in a pipe. */
 		if (size > PIPE_BUF &&
 		    fcntl(fd, F_GETPIPE_SZ) < (long)size + 2 * PIPE_BUF)
 			fcntl(fd, F_SETPIPE_SZ, (int)size + 2 * PIPE_BUF);

@@ -5,10 +5,9 @@
 #include "outcome.h"
 
 struct report {
-	const char
-	    *path;     /* of a plain file, opened again at the end; or NULL */
-	int fd;	       /* for any other kind of --report; or -1 */
-	int status_fd; /* or -1 */
+	const char *path; /* a plain file, opened again at the end; or NULL */
+	int fd;		  /* for any other kind of --report; or -1 */
+	int status_fd;	  /* or -1 */
 };
 
 /* Keeps --status-fd from the command.  If it is unusable, says so and exits. */

@@ -35,8 +35,7 @@ shell_named(char *argv0)
 	return NULL;
 }
 
-/* A folder of links to a guard may be on PATH, and we must not run ourselves.
- */
+/* Links to a guard may be on PATH, and we must not run ourselves. */
 static bool
 is_real_shell(const char *path)
 {

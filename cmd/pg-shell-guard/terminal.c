@@ -66,8 +66,7 @@ pipeline_has_terminal(void)
 	return has;
 }
 
-/* Modes without lines or echo were some other program's, and only for a time.
- */
+/* Modes without lines or echo were another program's, and only for a time. */
 static bool
 modes_worth_restoring(const struct termios *then, int tty)
 {

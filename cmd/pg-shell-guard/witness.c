@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/retry.h"
+#include "base/sig.h"
 #include "closing.h"
 #include "title.h"
 #include "witness.h"
@@ -25,14 +26,8 @@ witness_run(int socket)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	close_all_except(&socket, 1);
 	while (read(socket, &signo, 1) == 1) {
-		/* sigaddset(3) refuses the signals that libc hides. */
-		unsigned long set[sizeof(sigset_t) / sizeof(long)] = { 0 };
-		const int bits = 8 * sizeof(long);
-
-		set[(signo - 1) / bits] = 1UL << (signo - 1) % bits;
-
-		const bool had =
-		    sigtimedwait((sigset_t *)set, NULL, &now) != -1;
+		const sigset_t only = sig_only(signo);
+		const bool had = sigtimedwait(&only, NULL, &now) != -1;
 
 		if (write(socket, &had, 1) != 1)
 			break;

@@ -45,13 +45,11 @@ fd_offer(int fd, const void *data, size_t size)
 	static const struct itimerval on = { { 0, 50000 }, { 0, 50000 } }, off;
 	struct sigaction action = { .sa_handler = interrupt }, old_action;
 	struct pollfd out = { .fd = fd, .events = POLLOUT };
-	sigset_t alarm, old_mask;
+	sigset_t alarm = sig_only(SIGALRM), old_mask;
 
 	if (poll(&out, 1, 0) == 0 ||
 	    sigaction(SIGALRM, &action, &old_action) == -1)
 		return;
-	sigemptyset(&alarm);
-	sigaddset(&alarm, SIGALRM);
 	sig_mask(SIG_UNBLOCK, &alarm, &old_mask);
 	setitimer(ITIMER_REAL, &on, NULL);
 	(void)!write(fd, data, size);

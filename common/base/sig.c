@@ -67,6 +67,19 @@ sig_fill(sigset_t *set)
 	memset(set, 0xff, sizeof(*set));
 }
 
+sigset_t
+sig_only(int signo)
+{
+	const int bits = 8 * sizeof(long);
+	union {
+		unsigned long words[sizeof(sigset_t) / sizeof(long)];
+		sigset_t set;
+	} only = { 0 };
+
+	only.words[(signo - 1) / bits] = 1UL << (signo - 1) % bits;
+	return only.set;
+}
+
 int
 sig_mask(int how, const sigset_t *set, sigset_t *old)
 {
@@ -79,14 +92,13 @@ sig_exit_like(int wait_status)
 	if (!WIFSIGNALED(wait_status))
 		_exit(WEXITSTATUS(wait_status));
 
-	const int signo = WTERMSIG(wait_status), bits = 8 * sizeof(long);
-	unsigned long only[sizeof(sigset_t) / sizeof(long)] = { 0 };
+	const int signo = WTERMSIG(wait_status);
+	const sigset_t only = sig_only(signo);
 
 	/* Our core would overwrite the command's. */
 	prctl(PR_SET_DUMPABLE, 0);
 	signal(signo, SIG_DFL);
 	kill(getpid(), signo);
-	only[(signo - 1) / bits] = 1UL << (signo - 1) % bits;
-	sig_mask(SIG_UNBLOCK, (const sigset_t *)only, NULL);
+	sig_mask(SIG_UNBLOCK, &only, NULL);
 	_exit(128 + signo); /* pid 1 cannot signal itself to death */
 }

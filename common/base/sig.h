@@ -11,8 +11,9 @@ int sig_parse(const char *text);
 /* Returns the name without its SIG, in name or in static text. */
 const char *sig_name(int signo, char name[SIG_NAME_SIZE]);
 
-/* As sigfillset(3) and sigprocmask(2), with the signals that libc hides. */
+/* Sets of all signals or of one, and sigprocmask(2); libc would hide some. */
 void sig_fill(sigset_t *);
+sigset_t sig_only(int signo);
 int sig_mask(int how, const sigset_t *set, sigset_t *old);
 
 /* Exits, or dies by a signal, as the status from wait(2) says. */

@@ -92,3 +92,8 @@ leak='member name "my daemon" >out & until [ -s out ]; do sleep 0.01; done'
 	assert_json '.spared == [] and .reason == "signal"' report
 	assert_clean
 }
+
+@test "a spared daemon ends with the rest if the command dies by a signal" {
+	run -143 pg-shell-guard --linger 0 --spare member -c 'member daemon >out; until [ -s out ]; do sleep 0.01; done; kill $$'
+	assert_gone "$(<out)"
+}
