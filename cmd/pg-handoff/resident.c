@@ -26,6 +26,22 @@ struct resident {
 	} stoppers; /* those that asked us to stop */
 };
 
+static void
+manager_update(struct resident *self)
+{
+	const struct swap *swap = &self->swap;
+
+	if (swap->phase >= PHASE_CLOSING)
+		manager_tell(&self->manager, MANAGER_STOPPING);
+	else if (swap->phase == PHASE_SERVING &&
+	    (swap->incumbent->ready ||
+		self->manager.state == MANAGER_RELOADING))
+		manager_tell(&self->manager, MANAGER_READY);
+	else if (swap->phase > PHASE_BACKOFF &&
+	    swap->attempt.purpose == PURPOSE_SWAP)
+		manager_tell(&self->manager, MANAGER_RELOADING);
+}
+
 /* The manager shows one line: our bad news, or else the server's own. */
 static void
 status_tell(struct resident *self)
@@ -48,8 +64,7 @@ news_spread(struct resident *self)
 {
 	struct swap *swap = &self->swap;
 
-	if (swap->phase >= PHASE_CLOSING)
-		manager_tell(&self->manager, MANAGER_STOPPING);
+	manager_update(self);
 	if (swap->phase == PHASE_DONE)
 		return;
 	ARRAY_FOREACH(fd, &self->stoppers)
@@ -156,20 +171,6 @@ wishes_grant(struct resident *self)
 		if (!swap_forward(&self->swap, NULL, why))
 			msg_log("cannot swap: %s", why);
 	}
-}
-
-static void
-manager_update(struct resident *self)
-{
-	const struct swap *swap = &self->swap;
-
-	if (swap->phase == PHASE_SERVING &&
-	    (swap->incumbent->ready ||
-		self->manager.state == MANAGER_RELOADING))
-		manager_tell(&self->manager, MANAGER_READY);
-	else if (swap->phase > PHASE_BACKOFF && swap->phase < PHASE_CLOSING &&
-	    swap->attempt.purpose == PURPOSE_SWAP)
-		manager_tell(&self->manager, MANAGER_RELOADING);
 }
 
 static void

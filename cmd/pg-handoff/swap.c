@@ -107,7 +107,7 @@ swap_stop(struct swap *swap, bool at_once)
 	msg_log("stopping");
 	swap->status = 0;
 	swap->last = swap->incumbent ?: swap->successor;
-	swap->outcome = swap_is_idle(swap) ? OUTCOME_NONE : OUTCOME_FAILED;
+	swap->outcome = OUTCOME_FAILED;
 	strlcpy(swap->attempt.reason, "pg-handoff was told to stop",
 	    REASON_SIZE);
 	swap_close(swap);

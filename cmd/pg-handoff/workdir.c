@@ -78,20 +78,23 @@ links_find(struct workdir *workdir, const char *here)
 void
 workdir_find(struct workdir *workdir, const char *given)
 {
-	/* This is $PWD, with its symbolic links, if that is where we are. */
-	char *named = given != NULL && given[0] == '/' ? strdup("/") :
-							 get_current_dir_name(),
-	     path[PATH_MAX];
+	const char *pwd = getenv("PWD") ?: "";
+	char here[PATH_MAX] = "/", path[PATH_MAX];
 
-	if (named == NULL ||
-	    (given != NULL ? !path_join(path, named, given) :
-			     getcwd(path, sizeof(path)) == NULL))
+	if ((given == NULL || given[0] != '/') &&
+	    getcwd(here, sizeof(here)) == NULL)
 		msg_die(EXIT_WRAPPER, "cannot find the working directory: %m");
-	if (given == NULL && strcmp(named, path) == 0)
-		links_find(workdir, path);
+	/* $PWD keeps the links that a shell went through, if it is still true.
+	 */
+	if (pwd[0] != '/' || realpath(pwd, path) == NULL ||
+	    strcmp(path, here) != 0)
+		pwd = here;
+	if (given != NULL && !path_join(path, pwd, given))
+		msg_die(EXIT_WRAPPER, "cannot enter '%s': %m", given);
+	if (given == NULL && strcmp(pwd, here) == 0)
+		links_find(workdir, here);
 	if (workdir->count == 0)
-		name_add(workdir, given != NULL ? path : named, "");
-	free(named);
+		name_add(workdir, given != NULL ? path : pwd, "");
 }
 
 /* A link that has been removed has no say, unless all have been. */

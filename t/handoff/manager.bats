@@ -133,7 +133,7 @@ server_says() {
 	run ! grep -E 'successor|STOPPING' told
 }
 
-# bats test_tags=core
+# bats test_tags=core,vm
 @test "NOTIFY_SOCKET is a path, and stays open while its generation drains" {
 	start_handoff -l 8080 --settle 0 sh -c 'test -S "$NOTIFY_SOCKET" || exit
 		reply poll hello & trap "systemd-notify STOPPING=1; echo \$? >status.$PG_GENERATION; exit" TERM; wait'

@@ -24,9 +24,9 @@ pack() {
 
 # Release one has been deployed by the script, and is under load.
 deploy_first() {
-	here deploy >deploy
+	here deploy >deploy.sh
 	pack one
-	sh deploy one.tar 3>&-
+	sh deploy.sh one.tar 3>&-
 	first=$(readlink current)
 	start_load 3000
 }
@@ -48,7 +48,7 @@ deploy_first() {
 	deploy_first
 	serves 3000 one
 	pack two
-	sh deploy two.tar
+	sh deploy.sh two.tar
 	serves 3000 two
 	assert_equal "$(query directory)" "$(realpath current)"
 	assert_no_request_lost
@@ -57,9 +57,8 @@ deploy_first() {
 @test "the deploy script keeps users from a release that fails its health check" {
 	deploy_first
 	pack sick /up
-	sed -i 's/ --swap/ --swap 2>why/' deploy
-	run -1 sh deploy sick.tar
-	grep -q '500 from /up' why
+	run -1 sh deploy.sh sick.tar
+	assert_output --partial '500 from /up'
 	assert_equal "$(readlink current)" "$first"
 	assert_no_request_lost
 	assert_equal "$(sort -u bodies)" one
@@ -68,7 +67,7 @@ deploy_first() {
 @test "the deploy script rolls back a release that fails its smoke test" {
 	deploy_first
 	pack flawed /smoke
-	run -1 sh deploy flawed.tar
+	run -1 sh deploy.sh flawed.tar
 	grep -qx flawed bodies
 	serves 3000 one
 	assert_equal "$(readlink current)" "$first"
@@ -78,11 +77,11 @@ deploy_first() {
 @test "an environment file is read afresh for each generation" {
 	pack one
 	ln -s one current
-	echo GREETING=hello >env
+	echo GREETING=hello >./env
 	spawn sh -c "exec $(here environment)" >/dev/null 2>log
 	await serves 3000 hello
 	await_state serving
-	echo "GREETING='good day'" >env
+	echo "GREETING='good day'" >./env
 	ask --swap
 	serves 3000 'good day'
 }
