@@ -7,6 +7,9 @@
 #include "ending.h"
 #include "proc/handle.h"
 
+/* How many new members make a round of KILL big, and how many such to try. */
+enum { BIG_ROUND = 10, BIG_ROUNDS_MAX = 10 };
+
 static void
 finish(struct ending *ending, enum scope scope)
 {
@@ -77,7 +80,7 @@ new_step(struct ending *ending)
 {
 	const msec_t grace = ending->request.grace;
 	struct job *job = &ending->job;
-	struct record record;
+	struct record record = { 0 };
 
 	ending->record_fd =
 	    job->keeper.pid != 0 ? record_open(job->keeper.pid) : -1;
@@ -158,6 +161,21 @@ asked_step(struct ending *ending)
 	return ending->insider != NULL ? NULL : guard;
 }
 
+/* KILL that has just hit many new members deserves more patience. */
+static void
+ladder_climb(struct ending *ending)
+{
+	struct stop *stop = &ending->stop;
+	const int before = stop->killed;
+
+	stop_step(stop);
+	if (stop->killed - before >= BIG_ROUND &&
+	    ++ending->big_rounds < BIG_ROUNDS_MAX) {
+		stop->phase = STOP_KILL;
+		stop->deadline = clock_after(STOP_PATIENCE);
+	}
+}
+
 /*
  * A member's last act may be to fork.  So the tree must be empty in two steps,
  * and in the search for orphans that the caller makes between them.
@@ -173,7 +191,7 @@ ladder_step(struct ending *ending)
 		ARRAY_FOREACH(member, tree)
 			member->spared =
 			    insider_spares(ending->insider, &member->proc);
-	stop_step(stop);
+	ladder_climb(ending);
 	ending->seems_empty = is_empty(ending);
 
 	const bool empty = was_empty && ending->seems_empty;

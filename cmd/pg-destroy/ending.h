@@ -34,6 +34,7 @@ struct ending {
 	msec_t answer_by; /* when the keeper must have begun to stop */
 	msec_t deadline;  /* of the stage */
 	bool seems_empty; /* the next step, if it finds nothing, is the last */
+	int big_rounds;	  /* of KILL, that each hit many new members */
 };
 
 /* Does what is due.  Returns the process whose end is awaited, if one is. */

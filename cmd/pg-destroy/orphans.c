@@ -1,4 +1,3 @@
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,27 +37,19 @@ origin_compare(const void *left, const void *right)
 static const struct origin *
 origin_find(const struct orphans *orphans, mark_t mark)
 {
-	struct origin *const *found = tfind(&(struct origin){ .mark = mark },
-	    &orphans->origins, origin_compare);
-
-	return found != NULL ? *found : NULL;
+	if (orphans->origins.sorted == 0)
+		return NULL;
+	return bsearch(&(struct origin){ .mark = mark }, orphans->origins.at,
+	    orphans->origins.sorted, sizeof(struct origin), origin_compare);
 }
 
-static int
-origin_add(struct orphans *orphans, struct ending *ending,
-    const struct proc *proc)
+static void
+origins_sort(struct orphans *orphans)
 {
-	struct origin *origin = malloc(sizeof(*origin));
-
-	if (origin == NULL)
-		return -1;
-	*origin = (struct origin){ mark_of(proc), ending,
-		ending->stage == ENDING_NEW &&
-		    !deliver_is_survived(proc, ending->request.signal) };
-	if (tsearch(origin, &orphans->origins, origin_compare) != NULL)
-		return 0;
-	free(origin);
-	return -1;
+	if (orphans->origins.sorted < orphans->origins.count)
+		qsort(orphans->origins.at, orphans->origins.count,
+		    sizeof(struct origin), origin_compare);
+	orphans->origins.sorted = orphans->origins.count;
 }
 
 /* Marks the members that have inherited no mark, and adds them to marked. */
@@ -68,16 +59,17 @@ members_mark(struct orphans *orphans, struct ending *ending,
 {
 	ARRAY_FOREACH(member, &ending->stop.tree) {
 		struct proc *proc = &member->proc;
+		const struct origin origin = { mark_of(proc), ending,
+			ending->stage == ENDING_NEW &&
+			    !deliver_is_survived(proc,
+				ending->request.signal) };
 
-		if (origin_find(orphans, mark_of(proc)) != NULL)
+		if (origin_find(orphans, origin.mark) != NULL)
 			continue;
-
-		const bool inherited =
-		    origin_find(orphans, mark_read(proc->pid)) != NULL;
-
-		if (origin_add(orphans, ending, proc) == -1 ||
-		    (!inherited && mark_write(proc) == 0 &&
-			tree_add(marked, proc) == -1))
+		if (ARRAY_PUSH(&orphans->origins, origin) == -1)
+			return -1;
+		if (origin_find(orphans, mark_read(proc->pid)) == NULL &&
+		    mark_write(proc) == 0 && tree_add(marked, proc) == -1)
 			return -1;
 	}
 	return 0;
@@ -132,6 +124,7 @@ trees_mark(struct orphans *orphans)
 		ARRAY_FOREACH(ending, orphans)
 			if (members_mark(orphans, *ending, &marked) == -1)
 				result = -1;
+		origins_sort(orphans);
 		forks_await(&marked, deadline);
 	} while (marked.count > 0 && !clock_passed(deadline));
 	tree_free(&marked);
@@ -246,7 +239,7 @@ orphans_free(struct orphans *orphans)
 {
 	ARRAY_FOREACH(ending, orphans)
 		(*ending)->stop.table = NULL;
-	tdestroy(orphans->origins, free);
+	free(orphans->origins.at);
 	table_free(&orphans->table);
 	free(orphans->at);
 }

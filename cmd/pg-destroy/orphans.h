@@ -11,7 +11,10 @@
 struct orphans {
 	struct ending **at;
 	size_t count;
-	void *origins;	    /* of the marks, for tsearch(3) */
+	struct {
+		struct origin *at; /* of the marks */
+		size_t count, sorted;
+	} origins;
 	struct table table; /* shared by the trees, for one round of steps */
 
 	/* A group or a session, whose newcomers need no mark. */

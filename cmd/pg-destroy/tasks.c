@@ -8,8 +8,8 @@
 #include "base/fd.h"
 #include "base/msg.h"
 
+#include "bomb.h"
 #include "job/abandoned.h"
-#include "orphans.h"
 #include "proc/handle.h"
 #include "tasks.h"
 
@@ -200,7 +200,9 @@ round_run(struct tasks *tasks, struct orphans *orphans, size_t room)
 
 		if (!searched && task->target->kind != TARGET_JOB)
 			ending->seems_empty = false;
-		if (ending->stage != ENDING_NEW || holding < room)
+		if (bomb_is_suspected(ending))
+			round.awaited = bomb_step(orphans, ending);
+		else if (ending->stage != ENDING_NEW || holding < room)
 			round.awaited = ending_step(ending) ?: round.awaited;
 		holding += ending->record_fd != -1;
 		round.busy |= ending->stage != ENDING_DONE;

@@ -32,7 +32,6 @@ recycle() {
 	grep -qE '^Max file locks +unlimited' "/proc/$victim/limits"
 }
 
-
 # bats test_tags=unsanitized
 @test "a pid that is recycled before it is marked is not hit, and keeps no mark" {
 	recycle prlimit64

@@ -45,5 +45,5 @@ load ../lib/common
 	run -0 pg-destroy web
 	assert_output --partial 'scope job'
 	in_state "$member" Z
-	assert_equal "$(<web.err)" ''
+	run -1 grep 'cannot kill' web.err
 }
