@@ -1,7 +1,5 @@
 #include <sys/param.h>
 
-#include <netinet/tcp.h>
-
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,16 +11,17 @@
 #include "base/retry.h"
 #include "binder.h"
 #include "members.h"
+#include "overlap.h"
 #include "proc/caller.h"
 #include "proc/memory.h"
+#include "sockopt.h"
 #include "steer.h"
 
 /* How long one call may hold up the server's others. */
 #define READ_TIME (5 * SECOND)
 #define JOIN_TIME ((msec_t)200)
 
-/* So many calls a turn, so that a server that never stops cannot hold the loop.
- */
+/* So many calls a turn, lest a server that never stops hold the loop. */
 enum { CALLS_MAX = 16 };
 
 struct reading {
@@ -30,65 +29,15 @@ struct reading {
 	struct address address; /* its length is 0 if it could not be read */
 };
 
-static int
-option_get(int fd, int name)
-{
-	int value = -1;
-
-	RETRY(getsockopt(fd, SOL_SOCKET, name, &value,
-	    &(socklen_t){ sizeof(value) }));
-	return value;
-}
-
-/* SO_REUSEADDR is for TCP, to get past the connections of older lanes. */
-static void
-group_allow(int fd, int type)
-{
-	const int on = 1;
-
-	RETRY(setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof(on)));
-	if (type == SOCK_STREAM)
-		RETRY(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on,
-		    sizeof(on)));
-}
-
-/* Gives the server a lane in place of its socket, with what it had set on that.
- */
+/* Gives the server a lane in place of its socket, with that one's options. */
 static void
 lane_hand_over(const struct binder *binder, const struct lane *lane)
 {
-	static const struct {
-		int level, name;
-	} options[] = { { SOL_SOCKET, SO_KEEPALIVE },
-		{ SOL_SOCKET, SO_BROADCAST }, { SOL_SOCKET, SO_TIMESTAMP },
-		{ SOL_SOCKET, SO_RCVTIMEO }, { SOL_SOCKET, SO_LINGER },
-		{ IPPROTO_TCP, TCP_NODELAY }, { IPPROTO_TCP, TCP_DEFER_ACCEPT },
-		{ IPPROTO_TCP, TCP_KEEPIDLE }, { IPPROTO_IP, IP_PKTINFO },
-		{ IPPROTO_IPV6, IPV6_RECVPKTINFO } };
 	const struct trapped *call = &binder->call;
 
-	for (size_t i = 0; i < LENGTH(options); i++) {
-		char value[16];
-		socklen_t size = sizeof(value);
-
-		if (getsockopt(call->socket, options[i].level, options[i].name,
-			value, &size) == 0)
-			setsockopt(lane->fd, options[i].level, options[i].name,
-			    value, size);
-	}
+	sockopt_copy(call->socket, lane->fd);
 	trap_return(binder->trap, call,
 	    trap_replace(binder->trap, call, lane->fd) == 0 ? 0 : errno);
-}
-
-/* A UDP socket that has been connected is a client's. */
-static bool
-is_in_use(const struct lane *lane, const struct inodes *held)
-{
-	struct sockaddr_storage peer;
-
-	return inodes_have(held, lane->inode) &&
-	    getpeername(lane->fd, (struct sockaddr *)&peer,
-		&(socklen_t){ sizeof(peer) }) == -1;
 }
 
 void
@@ -100,7 +49,9 @@ binder_prune(const struct binder *binder, struct lanes *lanes, bool final)
 		ARRAY_FOREACH(port, lanes) {
 			struct lane *lane = port_lane(port, binder->generation);
 
-			if (lane == NULL || is_in_use(lane, &held))
+			if (lane == NULL ||
+			    (inodes_have(&held, lane->inode) &&
+				!lane_is_connected(lane)))
 				continue;
 			port->kept &= !(final && lane->current);
 			lane_release(lane, binder->generation);
@@ -132,26 +83,25 @@ listen_answer(struct binder *binder, struct lanes *lanes,
 		lane_hand_over(binder, lane);
 		return;
 	}
-	/* With SO_REUSEPORT, which the server may set too, nothing else refuses
-	 * it. */
+	/* If the server has set SO_REUSEPORT, nothing else would refuse it. */
 	if (port == NULL &&
 	    port_has_intruder(&(struct port){ .address = *address })) {
 		trap_return(binder->trap, call, EADDRINUSE);
 		return;
 	}
-	group_allow(call->socket, SOCK_STREAM);
-	int result = listen(call->socket, backlog);
-
-	if (result == 0) {
-		result = lanes_add(lanes, address, call->socket, backlog,
-		    binder->generation);
-		call->socket = -1;
+	if (sockopt_allow_group(call->socket, SOCK_STREAM) == -1 ||
+	    listen(call->socket, backlog) == -1) {
+		trap_return(binder->trap, call, errno);
+		return;
 	}
+	const int result = lanes_add(lanes, address, call->socket, backlog,
+	    binder->generation);
+
+	call->socket = -1;
 	trap_return(binder->trap, call, result == 0 ? 0 : errno);
 }
 
-/* The kernel does not tell a port that it chose from a fixed one, but bind did.
- */
+/* Only the bind shows whether the kernel chose the port. */
 static bool
 was_bound_fixed(const struct binder *binder, const struct address *address)
 {
@@ -167,7 +117,8 @@ listen_take(struct binder *binder, struct lanes *lanes)
 
 	if (RETRY(address_of(call->socket, &address)) == 0 &&
 	    address.type == SOCK_STREAM &&
-	    option_get(call->socket, SO_ACCEPTCONN) == 0 &&
+	    sockopt_get(call->socket, SOL_SOCKET, SO_ACCEPTCONN) == 0 &&
+	    !sockopt_is_decoy(call->socket) &&
 	    is_open(binder, lanes, &address) &&
 	    was_bound_fixed(binder, &address)) {
 		listen_answer(binder, lanes, &address);
@@ -180,15 +131,19 @@ listen_take(struct binder *binder, struct lanes *lanes)
 	trap_continue(binder->trap, call);
 }
 
-/* A UDP socket joins its group in the bind, which we let the kernel make. */
+/*
+ * A UDP socket joins its group in the bind, which we let the kernel make.  So
+ * we check the rights of a server that gets a lane without one, and try a new
+ * port first.  Returns true if it has answered.
+ */
 static bool
 datagram_join(struct binder *binder, struct lanes *lanes, struct port *port,
     const struct address *address)
 {
 	struct trapped *call = &binder->call;
-	const bool may_bind = address_port(address) >= IPPORT_RESERVED ||
-	    proc_user(call->tid) == 0;
-	const struct lane *lane = port != NULL && may_bind ?
+	const struct lane *lane = port != NULL &&
+		(address_port(address) >= IPPORT_RESERVED ||
+		    caller_may_bind_low(call->tid)) ?
 	    lanes_claim(lanes, port, binder->generation) :
 	    NULL;
 
@@ -197,9 +152,10 @@ datagram_join(struct binder *binder, struct lanes *lanes, struct port *port,
 		return true;
 	}
 	if (port == NULL &&
-	    port_has_intruder(&(struct port){ .address = *address }))
+	    (port_has_intruder(&(struct port){ .address = *address }) ||
+		overlap_bind_error(address, call->socket) == EADDRINUSE))
 		return false;
-	group_allow(call->socket, SOCK_DGRAM);
+	sockopt_allow_group(call->socket, SOCK_DGRAM);
 	fd_close(binder->joining);
 	binder->joining = call->socket;
 	binder->patient_until = clock_after(JOIN_TIME);
@@ -207,75 +163,97 @@ datagram_join(struct binder *binder, struct lanes *lanes, struct port *port,
 	return false;
 }
 
+/* A server that tries an address, and closes it, must find it free again. */
 static void
-mismatch_note(struct binder *binder, const struct lanes *lanes,
-    const struct address *asked)
+closed_lanes_drop(const struct binder *binder, struct lanes *lanes,
+    const struct address *address)
 {
-	char text[ADDRESS_SIZE], held[ADDRESS_SIZE];
+	const int fd = binder->call.socket;
 
-	ARRAY_FOREACH(port, lanes)
-		if (port->address.type == asked->type &&
-		    address_port(&port->address) == address_port(asked) &&
-		    port_lane(port, binder->generation) == NULL)
-			snprintf(binder->hint, sizeof(binder->hint),
-			    "it asked for %s, where the last release had %s",
-			    address_format(asked, text),
-			    address_format(&port->address, held));
+	ARRAY_FOREACH(port, lanes) {
+		if (port_lane(port, binder->generation) == NULL ||
+		    !overlap_port(port, address, fd))
+			continue;
+		const bool moves = !overlap_is_whole(port, address, fd);
+
+		binder_prune(binder, lanes,
+		    moves && binder->generation == lanes->serving);
+		if (moves)
+			lanes_step(lanes, true);
+		return;
+	}
 }
 
-/* Returns true if it has answered.  A server's second bind fails as it would
- * have. */
+/*
+ * Only one group can be steered, so a successor's socket on another address of
+ * the port would take users at once.  It may be a mere trial, which has to
+ * succeed.  So it gets a decoy, and true is returned.
+ */
+static bool
+decoy_give(struct binder *binder, const struct lanes *lanes,
+    const struct address *address)
+{
+	char asked[ADDRESS_SIZE], held[ADDRESS_SIZE];
+	const int fd = binder->call.socket;
+
+	ARRAY_FOREACH(port, lanes) {
+		if (!port->kept || !overlap_port(port, address, fd) ||
+		    port_lane(port, binder->generation) != NULL)
+			continue;
+		snprintf(binder->hint, sizeof(binder->hint),
+		    "it asked for %s%s, where the last release had %s",
+		    address_format(address, asked),
+		    address_equal(address, &port->address) ?
+			" with IPV6_V6ONLY changed" :
+			"",
+		    address_format(&port->address, held));
+		sockopt_make_decoy(fd, address->type);
+		return true;
+	}
+	return false;
+}
+
+/* Returns true if it has answered. */
 static bool
 bind_prepare(struct binder *binder, struct lanes *lanes,
     const struct address *address)
 {
-	struct port *port = lanes_find(lanes, address);
-	const int socket = binder->call.socket;
+	const int fd = binder->call.socket;
 
 	setbit(binder->asked, address_port(address));
-	if (port == NULL)
-		mismatch_note(binder, lanes, address);
-	else if (port_lane(port, binder->generation) != NULL) {
-		binder_prune(binder, lanes, false);
-		if (port_lane(port, binder->generation) != NULL &&
-		    option_get(socket, SO_REUSEPORT) != 1)
-			return false;
-	}
+	closed_lanes_drop(binder, lanes, address);
+	struct port *port = lanes_find(lanes, address);
+
+	if ((port == NULL || !overlap_is_whole(port, address, fd)) &&
+	    decoy_give(binder, lanes, address))
+		return false;
+	/* A server's second bind fails, as it would without us. */
+	if (port != NULL && port_lane(port, binder->generation) != NULL &&
+	    sockopt_get(fd, SOL_SOCKET, SO_REUSEPORT) != 1)
+		return false;
 	if (address->type == SOCK_DGRAM)
 		return datagram_join(binder, lanes, port, address);
 	if (port != NULL)
-		group_allow(socket, SOCK_STREAM);
+		sockopt_allow_group(fd, SOCK_STREAM);
 	return false;
 }
 
 /* Only an address of this machine can be bound. */
-static bool
-is_local(struct address address)
-{
-	const int fd =
-	    socket(address.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-
-	address.in.sin_port = 0;
-	const bool elsewhere = fd != -1 &&
-	    bind(fd, &address.any, address.length) == -1 &&
-	    errno == EADDRNOTAVAIL;
-
-	fd_close(fd);
-	return !elsewhere;
-}
-
 static void
 connect_prepare(const struct binder *binder, const struct lanes *lanes,
     const struct address *address)
 {
+	const int fd = binder->call.socket;
+	struct address host = *address;
+
+	host.in.sin_port = 0;
 	ARRAY_FOREACH(port, lanes)
 		if (address_port(&port->address) == address_port(address) &&
-		    is_local(*address))
-			steer_mark(binder->call.socket);
+		    overlap_bind_error(&host, fd) != EADDRNOTAVAIL)
+			steer_mark(fd);
 }
 
-/* Keeps only the fields that getsockname(2) would give, so that addresses
- * compare. */
+/* Keeps only what getsockname(2) would give, so that addresses compare. */
 static void
 address_read(void *context)
 {
@@ -337,7 +315,8 @@ call_begin(struct binder *binder, struct lanes *lanes)
 	else if (call->kind == CALL_LISTEN)
 		listen_take(binder, lanes);
 	else {
-		const int protocol = option_get(call->socket, SO_PROTOCOL);
+		const int protocol =
+		    sockopt_get(call->socket, SOL_SOCKET, SO_PROTOCOL);
 		const struct reading reading = { *call,
 			{ .type = protocol == IPPROTO_UDP ? SOCK_DGRAM :
 							    SOCK_STREAM } };

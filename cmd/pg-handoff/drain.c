@@ -7,6 +7,8 @@
 
 /* How long to look for a moment at which no request is unanswered. */
 #define MOMENT SECOND
+/* A request that began this long ago is a long one. */
+#define LONG_TIME ((msec_t)500)
 /* An answer with a longer gap than this has ended. */
 #define SENDING_GAP (2 * SECOND)
 /* The kernel's times are this coarse. */
@@ -72,14 +74,13 @@ is_unanswered(const struct connection *c)
 	    (c->asked && (!c->answered || c->since_received < c->since_sent));
 }
 
-/* It has waited a while for its answer, or gets one and has asked nothing new.
- */
+/* It has long waited for its answer, or has long been getting it. */
 static bool
 is_long(const struct connection *c)
 {
 	if (is_unanswered(c))
-		return c->since_sent >= MOMENT;
-	return c->answered && c->since_received >= SENDING_GAP &&
+		return c->since_sent >= LONG_TIME;
+	return c->answered && c->since_received >= LONG_TIME &&
 	    (c->unsent ||
 		(c->since_sent < SENDING_GAP &&
 		    c->since_sent + TICK < c->since_received));

@@ -16,15 +16,12 @@ struct errand {
 	alignas(max_align_t) char data[];
 };
 
-static void *
-errand_run(void *context)
+static void
+errand_run(struct errand *errand)
 {
-	struct errand *errand = context;
-
 	errand->work(errand->data);
 	errand->done = true;
 	kill(getpid(), SIGCHLD);
-	return NULL;
 }
 
 static void *

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include "base/retry.h"
 #include "port.h"
 #include "proc/listener.h"
+#include "sockopt.h"
 #include "steer.h"
 #include "waits.h"
 
@@ -53,38 +55,15 @@ port_append(struct port *port, int fd, unsigned owner)
 	return NULL;
 }
 
-/* A group takes only sockets of one user, and of one kind of IPv6. */
-static int
-socket_liken(int fd, int model, const struct port *port)
-{
-	const int on = 1;
-	struct stat st;
-	int only6;
-
-	if (fstat(model, &st) == -1 ||
-	    (st.st_uid != geteuid() && fchown(fd, st.st_uid, (gid_t)-1) == -1))
-		return -1;
-	if (port->address.any.sa_family == AF_INET6 &&
-	    (getsockopt(model, IPPROTO_IPV6, IPV6_V6ONLY, &only6,
-		 &(socklen_t){ sizeof(only6) }) == -1 ||
-		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &only6,
-		    sizeof(only6)) == -1))
-		return -1;
-	if (port->address.type == SOCK_STREAM &&
-	    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) == -1)
-		return -1;
-	return setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &on, sizeof(on));
-}
-
 struct lane *
 port_grow(struct port *port, unsigned owner)
 {
 	const struct address *address = &port->address;
 	const int fd = port->lanes.count == 0 ?
 	    -1 :
-	    socket(address->any.sa_family, address->type | SOCK_CLOEXEC, 0);
+	    sockopt_clone(port->lanes.at[0].fd, address);
 
-	if (fd != -1 && socket_liken(fd, port->lanes.at[0].fd, port) == 0 &&
+	if (fd != -1 && sockopt_allow_group(fd, address->type) == 0 &&
 	    fcntl(fd, F_SETFL, port->flags) == 0 &&
 	    bind(fd, &address->any, address->length) == 0 &&
 	    (address->type != SOCK_STREAM || listen(fd, port->backlog) == 0))
@@ -100,17 +79,21 @@ port_choose(struct port *port, struct lane *chosen)
 		lane->current = lane == chosen;
 }
 
+/* A UDP socket that is connected has left its group, and has no users. */
 int
 port_steer(const struct port *port, unsigned trial)
 {
+	if (port->lanes.count == 0)
+		return 0;
 	const struct lane *first = port->lanes.at,
 			  *users = port_current(port) ?: first,
 			  *probes = port_lane(port, trial) ?: users;
 
-	return port->lanes.count == 0 ?
-	    0 :
-	    RETRY(steer_group(users->fd, (size_t)(users - first),
-		(size_t)(probes - first)));
+	return RETRY(steer_group(users->fd, (size_t)(users - first),
+		   (size_t)(probes - first))) == -1 &&
+		(port->lanes.count > 1 || !lane_is_connected(users)) ?
+	    -1 :
+	    0;
 }
 
 /* As in the kernel, the last lane takes the place of the one that has left. */
@@ -138,21 +121,31 @@ may_remove(const struct port *port, const struct lane *lane, unsigned trial)
 	    (!last->current && last != port_lane(port, trial));
 }
 
-/* A close alone would act late if a forked child still had a copy. */
+/*
+ * A close alone would act late if a forked child still had a copy.  The only
+ * lane of a port has no place to keep, and is left to whoever may still have
+ * it.
+ */
+static void
+lane_remove(struct port *port, struct lane *lane, unsigned trial)
+{
+	if (port->address.type == SOCK_STREAM && port->lanes.count > 1)
+		RETRY(shutdown(lane->fd, SHUT_RDWR));
+	close(lane_unlist(port, lane));
+	port_steer(port, trial);
+}
+
+/* Lowest first: that moves a new lane down, where it blocks no later removal.
+ */
 void
 port_tidy(struct port *port, unsigned trial)
 {
-	for (size_t i = port->lanes.count; i > 0; i--) {
-		struct lane *lane = &port->lanes.at[i - 1];
-
-		if (!may_remove(port, lane, trial))
-			continue;
-		RETRY(port->address.type == SOCK_STREAM ?
-			shutdown(lane->fd, SHUT_RDWR) :
-			0);
-		close(lane_unlist(port, lane));
-		port_steer(port, trial);
-	}
+	for (size_t i = 0; i < port->lanes.count;)
+		if (may_remove(port, &port->lanes.at[i], trial)) {
+			lane_remove(port, &port->lanes.at[i], trial);
+			i = 0;
+		} else
+			i++;
 }
 
 /* Users need the current lane, so that one listens again, in the last place. */
@@ -197,7 +190,6 @@ port_has_intruder(const struct port *port)
 {
 	const struct address *address = &port->address;
 	const bool six = address->any.sa_family == AF_INET6;
-	const char *any = six ? "::" : "0.0.0.0";
 	struct listeners listeners = { 0 };
 	char host[INET6_ADDRSTRLEN];
 	bool found = false;
@@ -209,11 +201,22 @@ port_has_intruder(const struct port *port)
 	ARRAY_FOREACH(each, &listeners)
 		found |= (each->protocol == PROTOCOL_UDP) ==
 			(address->type == SOCK_DGRAM) &&
-		    (strcmp(each->address, host) == 0 ||
-			strcmp(each->address, any) == 0) &&
+		    strcmp(each->address, host) == 0 &&
 		    !is_lane(port, each->inode);
 	free(listeners.at);
 	return found;
+}
+
+bool
+lane_is_connected(const struct lane *lane)
+{
+	struct sockaddr_storage peer;
+	const int error = errno;
+	const bool connected = getpeername(lane->fd, (struct sockaddr *)&peer,
+				   &(socklen_t){ sizeof(peer) }) == 0;
+
+	errno = error;
+	return connected;
 }
 
 bool

@@ -36,8 +36,7 @@ struct lane *port_current(const struct port *);
 /* Takes over a socket that has just joined the group.  Returns it, or NULL. */
 struct lane *port_append(struct port *, int fd, unsigned owner);
 
-/* Makes and appends a socket like those that are there.  Returns it, or NULL.
- */
+/* Makes and appends a socket like the others.  Returns it, or NULL. */
 struct lane *port_grow(struct port *, unsigned owner);
 
 /* Makes this lane the current one.  It holds from the next port_steer(). */
@@ -54,6 +53,9 @@ void port_mend(struct port *, unsigned trial);
 
 /* Does a socket that is no lane of this port listen on its address? */
 bool port_has_intruder(const struct port *);
+
+/* Has the server connected it?  Such a UDP socket is a client's. */
+bool lane_is_connected(const struct lane *);
 
 /* Does a connection or a datagram wait for the server? */
 bool lane_has_queue(const struct lane *);

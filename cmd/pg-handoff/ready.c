@@ -137,8 +137,7 @@ watches_check(struct trial *trial)
 	}
 	address_format(&unseen.at[0].address, text);
 	free(unseen.at);
-	/* READY=1 can come too early, so it decides alone only where we cannot
-	 * look. */
+	/* READY=1 can come too early, so it decides only where we are blind. */
 	if (trial->blind_looks >= BLIND_LOOKS)
 		return trial->generation->notify.ready ||
 		    not_yet(trial,
@@ -211,17 +210,19 @@ exec_parse(struct readiness *readiness, const char *argument)
 	return (readiness->script = argument)[0] != '\0';
 }
 
-/* Where a probe cannot be steered, the incumbent may be the one that answers.
+/*
+ * Where a probe cannot be steered, the incumbent may be the one that answers.
+ * That goes for UDP too, as a datagram can be sent without a connect.
  */
 static bool
 exec_check(struct trial *trial)
 {
 	const struct generation *probe = trial->probe;
-	bool shared = false, laned = false;
+	bool steered = true;
 
 	ARRAY_FOREACH(each, &trial->entrances)
-		*(each->shared ? &shared : &laned) = true;
-	if ((shared || (laned && !trial->may_trap)) && !accepts_check(trial))
+		steered &= trial->may_trap && is_knockable(each);
+	if (!steered && !accepts_check(trial))
 		return false;
 	if (probe == NULL && clock_passed(trial->probe_at))
 		trial->probe = spawn_probe(trial->spawner, trial->release,
@@ -277,7 +278,8 @@ http_note(struct trial *trial, int result, const struct entrance *target)
 	if (result > 0)
 		not_yet(trial, "%d from /%.200s%s", result, path, where);
 	else if (result != HTTP_FOREIGN)
-		not_yet(trial, "no answer from /%.200s%s", path, where);
+		not_yet(trial, "no %sanswer from /%.200s%s",
+		    result == HTTP_NO_ANSWER ? "HTTP " : "", path, where);
 	else if (trial->probe_at == 0)
 		not_yet(trial, "it took no request for /%.200s%s", path, where);
 	return result == HTTP_NO_ANSWER || (result > 0 && result < 500);
@@ -366,8 +368,7 @@ trial_begin(struct trial *trial)
 	not_yet(trial, "its guard did not start it");
 }
 
-/* It must have every port that serves now, but for those newer than its
- * release. */
+/* It needs every port that serves now, but those newer than its release. */
 static bool
 ports_check(struct trial *trial)
 {
@@ -409,8 +410,7 @@ trial_wait(const struct trial *trial, struct waits *waits)
 	if (trial->generation == NULL)
 		return;
 	waits_until(waits, trial->next);
-	/* One that the last step did not reach would wake us again and again.
-	 */
+	/* One that the last step did not reach would wake us without end. */
 	if (events_now(trial->knock, POLLIN) == 0)
 		waits_add(waits, trial->knock, POLLIN);
 	if (events_now(trial->http.fd, POLLIN) == 0)

@@ -1,26 +1,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "proc/caller.h"
 #include "proc/procfs.h"
 
-static int
+enum { NET_BIND_SERVICE = 1 << 10 };
+
+static long long
 field_read(pid_t tid, const char *file, const char *label, int base)
 {
-	char text[512];
+	char text[4096];
 	const char *field = procfs_read(tid, file, text, sizeof(text)) > 0 ?
 	    strstr(text, label) :
 	    NULL;
 
-	return field != NULL ? (int)strtol(field + strlen(label), NULL, base) :
-			       -1;
+	return field != NULL ? strtoll(field + strlen(label), NULL, base) : -1;
 }
 
 pid_t
 caller_process(pid_t tid)
 {
-	return field_read(tid, "status", "\nTgid:", 10);
+	return (pid_t)field_read(tid, "status", "\nTgid:", 10);
 }
 
 int
@@ -29,15 +31,30 @@ caller_fd_flags(pid_t tid, int fd)
 	char file[32];
 
 	snprintf(file, sizeof(file), "fdinfo/%d", fd);
-	return field_read(tid, file, "\nflags:", 8);
+	return (int)field_read(tid, file, "\nflags:", 8);
+}
+
+static bool
+namespace_differs(pid_t tid, const char *file)
+{
+	struct stat ours, theirs;
+
+	return procfs_stat(getpid(), file, &ours) == 0 &&
+	    procfs_stat(tid, file, &theirs) == 0 &&
+	    ours.st_ino != theirs.st_ino;
+}
+
+bool
+caller_may_bind_low(pid_t tid)
+{
+	const long long held = field_read(tid, "status", "\nCapEff:", 16);
+
+	return held != -1 && (held & NET_BIND_SERVICE) &&
+	    !namespace_differs(tid, "ns/user");
 }
 
 bool
 caller_is_elsewhere(pid_t tid)
 {
-	struct stat ours, theirs;
-
-	return procfs_stat(0, "self/ns/net", &ours) == 0 &&
-	    procfs_stat(tid, "ns/net", &theirs) == 0 &&
-	    ours.st_ino != theirs.st_ino;
+	return namespace_differs(tid, "ns/net");
 }
