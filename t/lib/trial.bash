@@ -38,6 +38,17 @@ settled() {
 	ended "$resident" || in_phase serving
 }
 
+# Every request to $address is answered by the generation that is said to serve.
+steered() {
+	rm -f bodies
+	client -n 5 run "$address" bodies &&
+		[ "$(sort -u bodies)" = "$(await answered && jq .generation answer)" ]
+}
+
+answered() {
+	timeout 1 pg-handoff -S ctl --query -J >answer
+}
+
 # trial LABEL COMMAND...: runs it in an empty directory, and says if it broke.
 trial() {
 	problem=

@@ -12,9 +12,17 @@ load ../lib/common
 	done
 }
 
+# bats test_tags=unsanitized
+@test "failing system calls send no user to the wrong lane" {
+	need_namespaces
+	for scenario in lanes lanes_udp lanes_exclusive lanes_given; do
+		run -0 "$TOP/t/long/faults" $scenario 150 3>&-
+	done
+}
+
 @test "a party to a swap may be killed or frozen in any phase" {
 	need_namespaces
-	for kind in plain exclusive cooperative; do
+	for kind in plain exclusive cooperative lanes; do
 		run -0 "$TOP/t/long/crashes" $kind 16 2 3>&-
 	done
 }
