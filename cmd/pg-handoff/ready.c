@@ -398,10 +398,14 @@ trial_step(struct trial *trial)
 		trial->prune_at = clock_after(PRUNE_PAUSE);
 	}
 	trial->entrances.count = 0;
-	return ports_check(trial) &&
+	if (!ports_check(trial) ||
 	    service_entrances(service_of(trial), generation->number,
-		&trial->entrances) == 0 &&
-	    trial->readiness->mode->check(trial);
+		&trial->entrances) == -1)
+		return false;
+	/* It has its ports, so what else it tried to bind explains nothing. */
+	if (trial->entrances.count > 0)
+		generation->binder.hint[0] = '\0';
+	return trial->readiness->mode->check(trial);
 }
 
 void

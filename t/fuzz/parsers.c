@@ -8,6 +8,7 @@
 
 #include "../../cmd/pg-handoff/channel.h"
 #include "../../cmd/pg-handoff/notify.h"
+#include "../../cmd/pg-handoff/ready-http.h"
 #include "../../cmd/pg-handoff/request.h"
 #include "base/parse.h"
 #include "base/sig.h"
@@ -144,6 +145,31 @@ messages_fuzz(const uint8_t *data, size_t size)
 	}
 }
 
+/* A verdict, once given, stands whatever else arrives. */
+static void
+reply_fuzz(const uint8_t *data, size_t size)
+{
+	const int whole = http_status((const char *)data, size);
+	const int part = http_status((const char *)data,
+	    size > 0 ? data[size - 1] % size : 0);
+
+	assert(whole == HTTP_PENDING || whole == HTTP_NO_ANSWER ||
+	    (whole >= 200 && whole <= 999));
+	assert(part == HTTP_PENDING || part == whole);
+}
+
+/* Nothing in a URL may end a line of the request. */
+static void
+url_fuzz(const char *text)
+{
+	struct url url;
+
+	if (url_parse(&url, text))
+		assert(url.port >= 0 && url.port <= UINT16_MAX &&
+		    strpbrk(url.host, " \r\n") == NULL &&
+		    strpbrk(url.path, " \r\n") == NULL);
+}
+
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -156,6 +182,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	variables_fuzz(text);
 	record_fuzz(data, size);
 	messages_fuzz(data, size);
+	reply_fuzz(data, size);
+	url_fuzz(text);
 	assert(!notice_says_ready(text) || strstr(text, "READY=1") != NULL);
 	free(text);
 	return 0;

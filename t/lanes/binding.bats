@@ -25,6 +25,14 @@ load ../lib/lanes
 	odd_swaps 8080
 }
 
+@test "a trial on another address is not blamed for a release's other faults" {
+	next_is 'serve(listening(host="0.0.0.0"))'
+	start_handoff --ready http:/ --ready-timeout 2s ./odd
+	next_is 'bound().close()' 'serve(listening(host="0.0.0.0"), answer=lambda path: reply(500))'
+	swap 3 '500 from /'
+	refute_output --partial 'asked for'
+}
+
 @test "a trial bind of another address of a UDP port does no harm" {
 	next_is 'bound(kind=UDP).close()' 'serve(listening(host="0.0.0.0", kind=UDP))'
 	odd_swaps udp:8080

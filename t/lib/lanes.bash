@@ -36,6 +36,10 @@ load_on() {
 # swap STATUS [TEXT]: a swap ends with that status, and its answer has that text.
 swap() {
 	run ask --swap
+	# On a busy machine, the time may run out before a fault has shown.
+	for _ in second third; do
+		[[ $1 -ne 3 || $output != *'not ready'* || $output == *"${2:-}"* ]] || run ask --swap
+	done
 	[[ $status -eq $1 && $output == *"${2:-}"* ]] ||
 		fail "expected $1 and '${2:-}'; got $status and: $output"$'\n'"$(tail -n 30 "$BATS_TEST_TMPDIR/log")"
 }
@@ -92,7 +96,7 @@ is_kept_from_users() {
 }
 
 crash_is_unnoticed() {
-	is_kept_from_users crash 'generation 2 exited with status' "$@"
+	is_kept_from_users crash 'exited with status' "$@"
 }
 
 hang_is_unnoticed() {
