@@ -77,8 +77,7 @@ group_seek(const void *pgid, const void *group)
 	return *(const pid_t *)pgid - ((const struct target *)group)->pid;
 }
 
-/* A group whose first process is in a job, or keeps one, bears its id and name.
- */
+/* A group bears the id and name of its first process's job. */
 static void
 group_label(struct targets *groups, const struct proc *proc,
     const struct job *job)

@@ -9,7 +9,6 @@ void listing_groups(struct targets *, struct targets *selected);
 /* Keeps this user's jobs, and of any other target, this user's members. */
 void listing_keep_user(struct targets *, uid_t);
 
-/* In a list from targets_add_jobs(), returns the one around this job, or NULL.
- */
+/* Returns the job around it in a list from targets_add_jobs(); or NULL. */
 const struct target *listing_parent(const struct targets *,
     const struct target *);

@@ -1,5 +1,6 @@
 #include <sys/param.h>
 
+#include "base/array.h"
 #include "base/text.h"
 #include "wait.h"
 
@@ -13,13 +14,14 @@ static const char *
 operand_ended(const struct query *query, const struct tree *before,
     const struct tree *now)
 {
-	for (size_t i = 0; i < MIN(before->count, now->count); i++) {
+	ARRAY_FOREACH(was, before) {
+		const size_t i = (size_t)(was - before->at);
 		const char *operand = query->operands[i];
-		struct proc *was = &before->at[i].proc;
 
-		if (was->pid != 0 &&
-		    (operand_pid(operand) != 0 ? proc_refresh(was) == -1 :
-						 now->at[i].proc.pid == 0))
+		if (was->proc.pid == 0 || i >= now->count)
+			continue;
+		if (operand_pid(operand) != 0 ? proc_refresh(&was->proc) == -1 :
+						now->at[i].proc.pid == 0)
 			return operand;
 	}
 	return NULL;

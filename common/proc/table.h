@@ -7,8 +7,7 @@
 #include "base/pids.h"
 #include "proc/proc.h"
 
-/* Returns NULL, or why the pids that we can see are not those that we signal.
- */
+/* Returns NULL, or why the pids that we see are not those that we signal. */
 const char *table_problem(void);
 
 /* Exits with this status if there is such a problem.  Reserves fds 0 to 2. */
@@ -24,8 +23,7 @@ int table_list(struct pids *);
  */
 int table_each(int (*visit)(pid_t, void *), void *);
 
-/* The same; but where processes are hidden, it visits every pid there could be.
- */
+/* The same; but where processes are hidden, it visits every possible pid. */
 int table_each_possible(int (*visit)(pid_t, void *), void *);
 
 /* A copy of the table.  Zeroed, it is ready; loaded, it is sorted by parent. */
