@@ -1,5 +1,6 @@
 #include <sys/param.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "fit.h"
@@ -50,12 +51,13 @@ fit_columns(const struct layout *layout, struct extent extents[], size_t room,
 void
 fit_text(char *text, size_t width)
 {
+	size_t kept = 0;
+
 	if (strlen(text) <= width)
 		return;
-	/* Not within a UTF-8 character. */
-	do
-		width--;
-	while (width > 0 && (text[width] & 0xc0) == 0x80);
-	text[width] = '+';
-	text[width + 1] = '\0';
+	for (size_t next = 0; next < width;
+	     next += (size_t)MAX(mblen(text + next, MB_CUR_MAX), 1))
+		kept = next;
+	text[kept] = '+';
+	text[kept + 1] = '\0';
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <wctype.h>
 
 #include "base/array.h"
 #include "base/text.h"
@@ -26,19 +27,30 @@ struct drawing {
 	struct extent extents[COLUMNS_MAX];
 };
 
-/* Returns it escaped, in memory from malloc(3). */
+/*
+ * Returns a copy that the locale can print.  Left to itself libsmartcols passes
+ * U+202E; and told not to escape, it never returns from an invalid character.
+ */
 static char *
-cell_make(const struct column *column, const struct row *row)
+cell_escape(const char *raw)
 {
-	const char *raw =
-	    row->member != NULL && (column->flags & TARGETS_ONLY) ?
-	    "" :
-	    value_text(column->get(row));
-	const size_t size = 4 * strlen(raw) + 1;
-	char *text = malloc(size);
+	char *text = malloc(4 * strlen(raw) + 1), *end = text;
 
 	need(text != NULL);
-	return text_escape(text, size, raw);
+	while (*raw != '\0') {
+		wchar_t code = (unsigned char)*raw;
+		const int length =
+		    code < 0x80 ? 1 : mbtowc(&code, raw, MB_CUR_MAX);
+
+		if (length > 0 && iswprint((wint_t)code) &&
+		    !text_is_control((uint32_t)code)) {
+			end = mempcpy(end, raw, (size_t)length);
+			raw += length;
+		} else
+			end += sprintf(end, "\\x%02x", (unsigned char)*raw++);
+	}
+	*end = '\0';
+	return text;
 }
 
 static struct node
@@ -56,7 +68,10 @@ line_add(struct drawing *drawing, const struct row *row,
 	for (size_t i = 0; i < drawing->layout->count; i++) {
 		const struct column *column = drawing->layout->at[i];
 		struct extent *extent = &drawing->extents[i];
-		char *text = cell_make(column, row);
+		const bool blank =
+		    row->member != NULL && (column->flags & TARGETS_ONLY);
+		char *text =
+		    cell_escape(blank ? "" : value_text(column->get(row)));
 		const size_t indent =
 		    column->flags & TREE ? INDENT * node.depth : 0;
 

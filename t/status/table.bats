@@ -28,9 +28,15 @@ start_wide() {
 	assert_line -n 1 --regexp '^néné[^ ]*\+ .* 127.0.0.1:3000[^ ]*\+ member hold *$'
 }
 
+@test "on a terminal in the C locale, what is not ASCII is escaped" {
+	start_job 'wéb' 'exec member name €'
+	term_run env LC_ALL=C pg-status
+	term_await ' w.xc3.xa9b .* member name .xe2.x82.xac'
+}
+
 @test "in a pipe, nothing is cut" {
 	start_wide
-	run -0 env COLUMNS=80 pg-status -H
+	run -0 env COLUMNS=80 LC_ALL=C.UTF-8 pg-status -H
 	assert_output --regexp ' (né){20} .*,127.0.0.1:3009 member hold$'
 }
 
