@@ -125,7 +125,7 @@ member_send(struct look *look, const struct tree *tree, struct member *member)
 	struct delivery *delivery = look->delivery;
 	const pid_t pid = member->proc.pid;
 
-	if (pidset_has(&look->due, pid)) {
+	if (pidset_has(&look->due, pid) && !member->signalled) {
 		delivery->survived |=
 		    deliver_is_survived(&member->proc, delivery->signal);
 		member->signalled = true;
@@ -138,8 +138,9 @@ member_send(struct look *look, const struct tree *tree, struct member *member)
 }
 
 /*
- * All is decided before the first signal changes anything.  Parents come first,
- * or one might replace its child, or run on to its next command.
+ * All is decided before the first signal changes anything.  Nested keepers get
+ * theirs before their owners can end.  Then parents come before children, or
+ * one might replace its child, or run on to its next command.
  */
 bool
 deliver(struct delivery *delivery, struct tree *tree, bool overdue, int *count)
@@ -156,6 +157,9 @@ deliver(struct delivery *delivery, struct tree *tree, bool overdue, int *count)
 			member_decide(&look, member);
 	if (delivery->began == 0)
 		delivery->began = proc_now();
+	ARRAY_FOREACH(member, tree)
+		if (pidset_has(&look.guarded, member->proc.pid))
+			member_send(&look, tree, member);
 	ARRAY_FOREACH(member, tree)
 		if (member_send(&look, tree, member))
 			again = delivery->survived = true;

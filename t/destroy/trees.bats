@@ -49,7 +49,6 @@ forkers_destroy() {
 	forkers_destroy 'trap exit TERM;' -g 1h
 }
 
-# bats test_tags=core
 @test "a tree that forks all the time is ended by -f" {
 	forkers_destroy '' -f
 }
@@ -69,6 +68,14 @@ forkers_destroy() {
 	pg-destroy -q -g 2s "$pid"
 	assert_gone "$(<daemon)"
 	assert_clean
+}
+
+@test "a daemon that keeps changing its pid and its session is found" {
+	spawn sh -c 'trap "member hop sessions >hopping; exit" TERM; member hold & wait' >out
+	await test -s out
+	pg-destroy -q -g 1s "$pid"
+	[ -s hopping ]
+	run -1 pgrep -xf 'member hop sessions'
 }
 
 @test "root without CAP_SYS_RESOURCE finds the daemon of another user's tree" {
