@@ -17,10 +17,11 @@ endif
 
 # Debian's packages: to build, to test, to lint, and to compare with.
 PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
-PACKAGES_CHECK = $(sort $(shell cat $(filter-out t/vm/%,$(wildcard t/*/packages))))
+# npm conflicts with a nodejs that brings its own.
+PACKAGES_CHECK = $(sort $(shell cat $(filter-out t/vm/%,$(wildcard t/*/packages)))) $(if $(shell command -v npm),,npm)
 PACKAGES_CI = git dpkg-dev clang clang-format clang-tidy libclang-rt-dev shellcheck \
 	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross $(shell cat t/vm/packages)
-PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time haproxy $(if $(shell command -v npm),,npm)
+PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time haproxy
 PACKAGES_NPM = tree-kill@1.2.2 kill-port@2.0.1 wait-on@9.5.1 pm2@7.0.4
 
 TOOLS = $(notdir $(wildcard cmd/pg-*))
