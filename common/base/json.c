@@ -35,8 +35,9 @@ value_begin(struct json *json, const char *key)
 	if (json->comma)
 		fputs(", ", json->out);
 	if (key != NULL) {
-		quote(json->out, key);
-		fputs(": ", json->out);
+		fputc('"', json->out);
+		fputs(key, json->out);
+		fputs("\": ", json->out);
 	}
 	json->comma = true;
 }

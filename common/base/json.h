@@ -1,6 +1,7 @@
 /*
- * A JSON writer.  The key is NULL at the top and inside arrays.  Output is
- * valid UTF-8: a stray byte becomes U+FFFD.  The top value ends its line.
+ * A JSON writer.  A key is a plain word, or NULL at the top and inside arrays.
+ * Output is valid UTF-8: a stray byte becomes U+FFFD.  The top value ends its
+ * line.
  */
 #pragma once
 

@@ -29,7 +29,10 @@ teardown() {
 @test "the timeout works while the command's exec hangs" {
 	mount_fuse
 	hang
-	run -124 timeout -s KILL 20 pg-shell-guard -q -t 100ms -g 100ms mnt/file
+	spawn pg-shell-guard -t 100ms mnt/file 2>err
+	await_gone "$pid"
+	reap "$pid"
+	assert_equal "$status" 124
 }
 
 @test "TERM works while the command's exec hangs" {
