@@ -61,8 +61,7 @@ connection_add(struct nlmsghdr *header, void *context)
 	return ARRAY_PUSH(connections, connection);
 }
 
-/* The kernel picks by the port alone, so another address's are left out here.
- */
+/* The kernel picks by the port alone, so we pick by the address. */
 int
 connections_list(const struct address *address, struct connections *connections)
 {

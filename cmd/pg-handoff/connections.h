@@ -1,5 +1,4 @@
-/* The connections that a server has, or is about to accept, from sock_diag(7).
- */
+/* The connections that a server has or has yet to accept; sock_diag(7). */
 #pragma once
 
 #include <sys/types.h>
@@ -7,8 +6,7 @@
 #include "base/address.h"
 #include "base/clock.h"
 
-/* The two ends of a TCP connection.  It has no padding, and so compares whole.
- */
+/* The two ends of a TCP connection.  With no padding, it compares whole. */
 struct ends {
 	uint32_t local[4], remote[4];
 	uint16_t local_port, remote_port;
@@ -34,6 +32,5 @@ int connections_list(const struct address *, struct connections *);
 void connections_sort(struct connections *);
 bool connections_have(const struct connections *, const struct connection *);
 
-/* Returns the inode of the server's end of our connection; 0 if not accepted.
- */
+/* Returns the inode of the server's end of fd, or 0 until it is accepted. */
 ino_t connection_peer(int fd, const struct address *listener);

@@ -18,8 +18,7 @@ struct drain {
 	msec_t busy_at; /* when it last had a long request or a queue */
 };
 
-/* Call it just after users were steered away: all that is open is the old
- * one's. */
+/* Notes the open connections.  Call it just after users were steered away. */
 void drain_note(struct drain *, const struct lanes *, unsigned generation);
 
 /* Leaves out the connections that an older generation has. */
@@ -28,8 +27,7 @@ void drain_exclude(struct drain *, const struct drain *older);
 /* Starts the clock, with the two limits. */
 void drain_begin(struct drain *, msec_t idle, msec_t longest);
 
-/* Returns true when the signal may go.  Until then, look_at is the next look.
- */
+/* Returns true when the signal may go.  If not, ask again at look_at. */
 bool drain_is_over(struct drain *, const struct lanes *, unsigned generation);
 
 void drain_free(struct drain *);

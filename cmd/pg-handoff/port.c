@@ -135,8 +135,7 @@ lane_remove(struct port *port, struct lane *lane, unsigned trial)
 	port_steer(port, trial);
 }
 
-/* Lowest first: that moves a new lane down, where it blocks no later removal.
- */
+/* Lowest first, which moves a new lane to where it blocks no removal. */
 void
 port_tidy(struct port *port, unsigned trial)
 {

@@ -83,8 +83,7 @@ descriptor_look(const struct descriptor *each, void *context)
 	return 0;
 }
 
-/* Since we read the numbers, it may have put a socket of its own at this one.
- */
+/* It may have put another socket at this number since we read them. */
 static void
 number_see(const struct look *look, pid_t tid, int fd)
 {

@@ -1,5 +1,4 @@
-/* The trial of a generation: when it counts as ready, in each mode of --ready.
- */
+/* The trial of a generation: when it is ready, in each mode of --ready. */
 #pragma once
 
 #include "members.h"

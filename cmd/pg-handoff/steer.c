@@ -74,8 +74,7 @@ address_make_local(struct address *address, int listener)
 	}
 }
 
-/* An unmarked probe would be answered by the incumbent, so the mark is checked.
- */
+/* The incumbent would answer an unmarked probe, so the mark is checked. */
 static bool
 is_marked(int fd, sa_family_t family)
 {

@@ -35,8 +35,7 @@
 /* The linker's name for our own ELF header. */
 extern const ElfW(Ehdr) __ehdr_start;
 
-/* Call numbers mean something only for the architecture that we were built for.
- */
+/* Call numbers hold only for the architecture that we were built for. */
 static uint32_t
 architecture(void)
 {
@@ -45,8 +44,7 @@ architecture(void)
 	    (BYTE_ORDER == LITTLE_ENDIAN ? __AUDIT_ARCH_LE : 0);
 }
 
-/* Without this flag, which is newer, a signal can interrupt a call that we
- * hold. */
+/* Without the newer flag, a signal can interrupt a call that we hold. */
 static int
 filter_load(const struct sock_fprog *program)
 {
@@ -60,8 +58,7 @@ filter_load(const struct sock_fprog *program)
 		fd);
 }
 
-/* MPTCP sockets cannot be steered.  Servers that prefer them fall back to TCP.
- */
+/* MPTCP cannot be steered, so it is refused.  Servers fall back to TCP. */
 static int
 filter_install(enum trap_kind kind)
 {
@@ -91,8 +88,7 @@ filter_install(enum trap_kind kind)
 	return filter_load(&program);
 }
 
-/* The child tells the descriptor's number or -errno, and waits until it is
- * taken. */
+/* The child sends the number or -errno, and waits until the trap is taken. */
 int
 trap_install(enum trap_kind kind, int socket)
 {
@@ -194,8 +190,7 @@ trap_problem(void)
 	return problem;
 }
 
-/* Once the caller has died its id may be another's, so the call is checked
- * last. */
+/* A dead caller's id may be another's, so the call is checked last. */
 bool
 trap_next(int trap, struct trapped *call)
 {

@@ -11,9 +11,10 @@
 
 enum trap_kind {
 	TRAP_NONE,
-	TRAP_SERVER /* bind, listen */,
-	TRAP_PROBE /* connect */
+	TRAP_SERVER, /* bind and listen */
+	TRAP_PROBE,  /* connect */
 };
+
 enum call_kind { CALL_BIND, CALL_LISTEN, CALL_CONNECT };
 
 struct trapped {
@@ -39,11 +40,9 @@ int trap_receive(pid_t child, int socket);
 /* Takes the next call, if one waits. */
 bool trap_next(int trap, struct trapped *);
 
-/* These answer: the kernel goes on with the call; or it ends, with 0 or errno.
- */
+/* These let the kernel go on with the call, or end it with 0 or an errno. */
 void trap_continue(int trap, const struct trapped *);
 void trap_return(int trap, const struct trapped *, int error);
 
-/* Puts fd in place of the caller's socket, with its flags.  Returns 0, or -1.
- */
+/* Puts fd in place of the caller's socket, with its flags.  0, or -1. */
 int trap_replace(int trap, const struct trapped *, int fd);

@@ -42,7 +42,6 @@ static const struct {
 	{ "acct", SYS_acct },
 	{ "pidfd_getfd", SYS_pidfd_getfd },
 	{ "pidfd_open", SYS_pidfd_open },
-	{ "process_vm_readv", SYS_process_vm_readv },
 	{ "seccomp", SYS_seccomp },
 };
 
