@@ -1,12 +1,12 @@
 #include <sys/stat.h>
 
-#include <bsd/stdlib.h>
 #include <errno.h>
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdalign.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -69,13 +69,15 @@ path_bind(struct notify *notify)
 {
 	char folder[ADDRESS_SIZE], first[ADDRESS_SIZE] = "";
 	struct address address;
+	unsigned long long secret;
 
 	base_format(folder, "XXXXXX");
-	if (mkdtemp(folder) == NULL)
+	if (getentropy(&secret, sizeof(secret)) == -1 ||
+	    mkdtemp(folder) == NULL)
 		return -1;
 	text_append(first, sizeof(first), "%s/notify", folder);
-	text_append(notify->name, sizeof(notify->name), "%s/%08x%08x", folder,
-	    arc4random(), arc4random());
+	text_append(notify->name, sizeof(notify->name), "%s/%016llx", folder,
+	    secret);
 	if (address_parse_unix(first, &address) == NULL &&
 	    bind(notify->fd, &address.any, address.length) == 0 &&
 	    chmod(first, S_ISVTX | 0666) == 0 && chmod(folder, 0711) == 0 &&
