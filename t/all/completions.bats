@@ -75,6 +75,9 @@ completes_values() {
 	completes 'pg-shell-guard --owner no' none
 	completes 'pg-status --user roo' root
 	completes 'pg-handoff --ready htt' http:
+	completes 'pg-status --socket release-n' release-notes
+	completes 'pg-handoff --chdir rel' release-one
+	run -1 grep release-notes screen
 	completes 'pg-shell-guard -t 5 pg-hand' pg-handoff
 }
 

@@ -69,7 +69,7 @@ start_bomb() {
 
 @test "a swap with no process to spare is rolled back" {
 	as_limited_user 4
-	spawn "${limited[@]}" pg-handoff -S ctl -l 8080 member touchy >out 2>log
+	spawn "${limited[@]}" pg-handoff -S ctl -l 8080 --ready delay:0 member touchy >out 2>log
 	await_state serving
 	assert_error 3 'cannot start a generation' ask --swap
 	assert_alive "$(<out)"
