@@ -114,9 +114,23 @@ load ../lib/common
 	assert_json '.reason == "timeout" and .status == 143' report
 }
 
+all_asleep() {
+	[ "$(pgrep -cf -r S '^(member|crowd|sleep 30)')" -eq "$1" ]
+}
+
+# time_out COUNT SCRIPT [ARG...]: holds the keeper until so many members are in
+# place, lets the timeout pass, and sets $output to the guard's messages.
+time_out() {
+	spawn pg-shell-guard -n tests -t 1.5 --report report -c "kill -STOP \$PPID; $2" sh "${@:3}" >out 2>err
+	await all_asleep "$1"
+	kill -CONT "$(keeper_of "$pid")"
+	reap "$pid"
+	assert_equal "$status" 124
+	run cat err
+}
+
 @test "a timeout lists the members as a tree, orphans too, before any signal" {
-	run -124 pg-shell-guard -n tests -t 1.5 --report report \
-		-c 'member daemon >orphan; sh -c "sleep 301; :" & exec sleep 300'
+	time_out 3 'member daemon >orphan; sh -c "sleep 301; :" & exec sleep 300'
 	row='pg-shell-guard: tests: +[0-9]+ S +[0-9.]+m?s +[0-9.]+m?s'
 	assert_line --index 0 'pg-shell-guard: tests: the time is up after 1.5s; stopping the job'
 	assert_line --index 1 --regexp ' PID STATE +AGE +CPU  COMMAND$'
@@ -128,15 +142,15 @@ load ../lib/common
 }
 
 @test "a timeout shows one screen of a large job, and the report has it all" {
-	run -124 pg-shell-guard -t 2 --report report crowd flat 50
-	assert_equal "${#lines[@]}" 24
-	assert_line 'pg-shell-guard: and 31 more'
+	time_out 51 'exec crowd flat 50'
+	assert_equal "${#lines[@]}" 23
+	assert_line 'pg-shell-guard: tests: and 31 more'
 	assert_json '[.running[].argv[0]] == [range(51) | "crowd"]' report
 }
 
 @test "a member's arguments are shown as text, and cut to fit" {
 	long=$(printf 'é%.0s' {1..100})
-	run -124 pg-shell-guard -t 1 --report report member hold $'\e[2J\n' "$long"
+	time_out 1 'exec member hold "$@"' $'\e[2J\n' "$long"
 	assert_line --regexp 'member hold \\x1b\[2J\\x0a (é)+\.\.\.$'
 	assert_json ".running[0].argv[2:] == [\"\\u001b[2J\\n\", \"$long\"]" report
 }
