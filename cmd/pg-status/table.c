@@ -77,7 +77,8 @@ line_add(struct drawing *drawing, const struct row *row,
 
 		extent->width = MAX(extent->width, indent + strlen(text));
 		extent->used |= text[0] != '\0' && strcmp(text, "-") != 0;
-		need(scols_line_refer_data(node.line, i, text) == 0);
+		need(scols_line_set_data(node.line, i, text) == 0);
+		free(text);
 	}
 	return node;
 }
