@@ -1,16 +1,18 @@
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/fd.h"
 #include "base/text.h"
 #include "proc/netfiles.h"
 #include "proc/procfs.h"
 
-enum { UNIX_LISTENING = 0x10000 };
+enum { UNIX_LISTENING = 0x10000, CONNECTIONS_READ = 256 };
 
 /* Each 32 bits of the address are printed as the host reads them. */
 static bool
@@ -79,10 +81,43 @@ netfiles_parse(const struct socket_table *table, char *text,
 	return 0;
 }
 
+/*
+ * Linux puts the listeners first, and the connections after them can take
+ * seconds to read.  Some are read even so, for a sandbox may mix the two.
+ */
+static int
+tcp_read(const struct socket_table *table, pid_t pid,
+    struct listeners *listeners)
+{
+	const int fd = procfs_open(pid, table->file, O_RDONLY);
+	FILE *in = fd != -1 ? fdopen(fd, "r") : NULL;
+	struct listener row = { .protocol = PROTOCOL_TCP };
+	char line[256];
+	int result = in != NULL && fgets(line, sizeof(line), in) ? 0 : -1;
+
+	for (int connections = 0; result == 0 &&
+	     connections < CONNECTIONS_READ &&
+	     fgets(line, sizeof(line), in) != NULL;)
+		if (inet_parse(table, line, &row))
+			result = ARRAY_PUSH(listeners, row);
+		else
+			connections++;
+	if (in != NULL && ferror(in))
+		result = -1;
+	if (in != NULL)
+		fclose(in);
+	else
+		fd_close(fd);
+	return result;
+}
+
 int
 netfiles_read(const struct socket_table *table, pid_t pid,
     struct listeners *listeners)
 {
+	if (table->protocol == PROTOCOL_TCP)
+		return tcp_read(table, pid, listeners);
+
 	size_t length;
 	char *text = procfs_slurp(pid, table->file, &length);
 	int result = text == NULL ? -1 : netfiles_parse(table, text, listeners);

@@ -6,7 +6,11 @@
 #include "base/cli.h"
 #include "select/names.h"
 
-/* A job below ours is as far as it is deep, and those around are further. */
+/*
+ * The job at the least distance gets a name.  For one below ours, that is the
+ * number of jobs in between.  For one directly in a job around ours, or at the
+ * top level, it is AROUND plus the number of steps outward.
+ */
 enum { AROUND = PID_LAST, OUT_OF_SCOPE = INT_MAX };
 
 struct name_key {

@@ -1,3 +1,4 @@
+/* --port and --socket: from a port or a path to the processes that listen. */
 #include <sys/param.h>
 
 #include <errno.h>

@@ -17,6 +17,12 @@ load ../lib/common
 	done
 }
 
+@test "without netlink, a listener is found among many connections" {
+	start_job web 'exec pg-adopt -l 3000 crowd sockets 500'
+	run -0 deny ENOSYS pg-status -J --port 3000
+	assert_json "[.jobs[].pid] == [$member]"
+}
+
 start_server_and_client() {
 	start_job web 'exec pg-adopt -l 3000 member hold'
 	server=$member
