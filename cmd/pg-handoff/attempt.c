@@ -107,6 +107,12 @@ attempt_fail(struct swap *swap, const char *format, ...)
 static void
 incumbent_replace(struct swap *swap)
 {
+	char end[REASON_SIZE];
+
+	if (swap->incumbent != NULL && releases_may_revert(&swap->releases)) {
+		generation_describe_end(swap->incumbent, end, sizeof(end));
+		releases_revert(&swap->releases, end, swap->policy->probation);
+	}
 	if (swap->incumbent != NULL && !swap->spawner.launch->cooperative)
 		lanes_release(lanes_of(swap), swap->incumbent->number);
 	generation_drop(&swap->incumbent, 0);
@@ -146,7 +152,7 @@ incumbent_note(struct swap *swap)
 {
 	struct generation *incumbent = swap->incumbent, *older;
 
-	if (incumbent == NULL || service_has_shared(swap->spawner.service))
+	if (incumbent == NULL)
 		return;
 	drain_note(&incumbent->drain, lanes_of(swap), incumbent->number);
 	TAILQ_FOREACH(older, &swap->spawner.generations, link)
@@ -178,21 +184,16 @@ attempt_accept(struct swap *swap, struct generation *generation)
 static void
 releases_update(struct swap *swap)
 {
-	struct releases *releases = &swap->releases;
 	const struct attempt *attempt = &swap->attempt;
 
-	if (attempt->purpose == PURPOSE_SWAP) {
-		if (!release_equal(&releases->good, &attempt->release))
-			releases->previous = releases->good;
-		releases->replaced = releases->good;
-		releases->probation_until =
-		    clock_after(swap->policy->probation);
-		releases->reverted[0] = '\0';
-	}
+	if (attempt->purpose == PURPOSE_SWAP)
+		releases_swap(&swap->releases, &attempt->release,
+		    swap->policy->probation);
+	else
+		swap->releases.good = attempt->release;
+	swap->releases.good.generation = swap->successor->number;
 	if (attempt->purpose == PURPOSE_SWAP && attempt->file[0] != '\0')
 		strlcpy(swap->file, attempt->file, sizeof(swap->file));
-	releases->good = attempt->release;
-	releases->good.generation = swap->successor->number;
 }
 
 static void
@@ -205,7 +206,10 @@ incumbent_retire(struct swap *swap)
 		return;
 	if (launch->cooperative)
 		channel_ask(&old->channel, "commit", WORD_NONE);
-	drain_begin(&old->drain, swap->policy->drain, launch->grace);
+	/* Until it is signalled, it goes on taking users from a shared socket.
+	 */
+	drain_begin(&old->drain, swap->policy->drain, launch->grace,
+	    service_has_shared(swap->spawner.service));
 	generation_drop(&swap->incumbent, launch->cooperative ? EXIT_TIME : 0);
 }
 
@@ -288,7 +292,8 @@ attempt_vacate(struct swap *swap)
 	if (swap->incumbent != NULL && swap->policy->exclusive) {
 		lanes_hold_back(lanes_of(swap));
 		incumbent_note(swap);
-		drain_begin(&swap->incumbent->drain, 0, 0);
+		drain_begin(&swap->incumbent->drain, 0,
+		    swap->spawner.launch->grace, true);
 	}
 	generation_drop(&swap->incumbent, 0);
 	swap_enter(swap, PHASE_VACATING, swap_stop_limit(swap));

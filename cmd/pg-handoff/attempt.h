@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "history.h"
 #include "options.h"
 #include "workdir.h"
 
@@ -61,15 +62,6 @@ struct attempt {
 	bool paused;		   /* the incumbent has been told to drain */
 	char reason[REASON_SIZE];  /* why the swap failed */
 	char trouble[REASON_SIZE]; /* why this attempt did */
-};
-
-/* One whose generation is 0 is not there. */
-struct releases {
-	struct release good;	 /* the last that served */
-	struct release replaced; /* what takes over if that fails probation */
-	struct release previous; /* the last that differed, for --rollback */
-	msec_t probation_until;
-	char reverted[REASON_SIZE]; /* why good is not what was last deployed */
 };
 
 struct swap {

@@ -1,4 +1,5 @@
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 #include "base/fd.h"
 #include "base/retry.h"
 #include "binder.h"
+#include "epolls.h"
 #include "members.h"
 #include "overlap.h"
 #include "proc/caller.h"
@@ -37,7 +39,10 @@ lane_hand_over(const struct binder *binder, const struct lane *lane)
 
 	sockopt_copy(call->socket, lane->fd);
 	trap_return(binder->trap, call,
-	    trap_replace(binder->trap, call, lane->fd) == 0 ? 0 : errno);
+	    RETRY(epolls_follow(call, lane->fd)) == 0 &&
+		    trap_replace(binder->trap, call, lane->fd) == 0 ?
+		0 :
+		errno);
 }
 
 void
@@ -131,6 +136,20 @@ listen_take(struct binder *binder, struct lanes *lanes)
 	trap_continue(binder->trap, call);
 }
 
+/* The kernel would want the right to the port, and the user of its group. */
+static bool
+may_join(const struct trapped *call, const struct port *port)
+{
+	struct stat theirs, ours;
+
+	return port != NULL && port->lanes.count > 0 &&
+	    (address_port(&port->address) >= IPPORT_RESERVED ||
+		caller_may_bind_low(call->tid)) &&
+	    fstat(call->socket, &theirs) == 0 &&
+	    fstat(port->lanes.at[0].fd, &ours) == 0 &&
+	    theirs.st_uid == ours.st_uid;
+}
+
 /*
  * A UDP socket joins its group in the bind, which we let the kernel make.  So
  * we check the rights of a server that gets a lane without one, and try a new
@@ -141,9 +160,7 @@ datagram_join(struct binder *binder, struct lanes *lanes, struct port *port,
     const struct address *address)
 {
 	struct trapped *call = &binder->call;
-	const struct lane *lane = port != NULL &&
-		(address_port(address) >= IPPORT_RESERVED ||
-		    caller_may_bind_low(call->tid)) ?
+	const struct lane *lane = may_join(call, port) ?
 	    lanes_claim(lanes, port, binder->generation) :
 	    NULL;
 

@@ -15,6 +15,8 @@
 #define TICK ((msec_t)10)
 /* Where we cannot see connections, how long the queue must have been empty. */
 #define BLIND_TIME ((msec_t)100)
+/* A server that finishes nothing for this long will not empty its queue. */
+#define QUEUE_PATIENCE (5 * SECOND)
 #define LOOK_PAUSE_MAX ((msec_t)50)
 
 /* Returns -1 if some traffic cannot be listed, as datagrams never can. */
@@ -60,11 +62,13 @@ drain_exclude(struct drain *drain, const struct drain *older)
 }
 
 void
-drain_begin(struct drain *drain, msec_t idle, msec_t longest)
+drain_begin(struct drain *drain, msec_t idle, msec_t grace, bool hasty)
 {
-	drain->began = drain->busy_at = clock_now();
-	drain->idle_until = clock_after(idle);
-	drain->long_until = MAX(drain->idle_until, clock_after(longest));
+	drain->began = drain->busy_at = drain->shrunk_at = clock_now();
+	drain->fewest = drain->theirs.count;
+	drain->hasty = hasty;
+	drain->idle_until = clock_after(hasty ? 0 : idle);
+	drain->long_until = MAX(drain->idle_until, clock_after(grace));
 }
 
 static bool
@@ -121,12 +125,19 @@ drain_is_over(struct drain *drain, const struct lanes *lanes,
 		drain->blind |= open_list(lanes, generation, &open) == -1;
 	connections_keep(&open, &drain->theirs, true);
 	ARRAY_FOREACH(each, &open) {
-		extended |= is_long(each) && !clock_passed(drain->long_until);
+		extended |= !drain->hasty && is_long(each);
 		busy |= may_be_busy(each);
 	}
 	free(open.at);
 	const msec_t now = clock_now();
 
+	if (open.count < drain->fewest) {
+		drain->fewest = open.count;
+		drain->shrunk_at = now;
+	}
+	/* What is queued would be lost, whatever handler the server has. */
+	extended |= queued && now < drain->shrunk_at + QUEUE_PATIENCE;
+	extended &= now < drain->long_until;
 	if (extended || (queued && !late))
 		drain->busy_at = now;
 	drain->look_at = now +

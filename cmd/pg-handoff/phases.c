@@ -13,34 +13,6 @@
 #define HEALTHY_TIME (10 * SECOND)
 #define LOCK_PAUSE ((msec_t)10)
 
-static bool
-may_revert(const struct releases *releases)
-{
-	char why[REASON_SIZE];
-
-	return releases->replaced.generation != 0 &&
-	    !clock_passed(releases->probation_until) &&
-	    release_check(&releases->replaced, why) == 0;
-}
-
-static void
-release_revert(struct swap *swap, const char *end)
-{
-	struct releases *releases = &swap->releases;
-
-	snprintf(releases->reverted, REASON_SIZE, "%.900s on probation, %s",
-	    end,
-	    release_equal(&releases->good, &releases->replaced) ?
-		"and was restarted, since the swap had changed no link" :
-		"so pg-handoff went back to the previous release");
-	msg_log("%s", releases->reverted);
-	if (release_equal(&releases->previous, &releases->replaced))
-		releases->previous.generation = 0;
-	releases->good = releases->replaced;
-	releases->replaced.generation = 0;
-	attempt_begin(swap, PURPOSE_REVERT, &releases->good);
-}
-
 static void
 incumbent_lose(struct swap *swap)
 {
@@ -54,9 +26,10 @@ incumbent_lose(struct swap *swap)
 	trial_end(&swap->trial);
 	lanes_release(&swap->spawner.service->lanes, lost->number);
 	generation_drop(&swap->incumbent, 0);
-	if (may_revert(&swap->releases))
-		release_revert(swap, end);
-	else {
+	if (releases_may_revert(&swap->releases)) {
+		releases_revert(&swap->releases, end, swap->policy->probation);
+		attempt_begin(swap, PURPOSE_REVERT, &swap->releases.good);
+	} else {
 		msg_log("%s%s", end,
 		    swap->policy->respawn ? "; restarting it" : "");
 		swap_give_up(swap);
@@ -95,7 +68,7 @@ serving_step(struct swap *swap)
 		return;
 	}
 	trial_end(&swap->trial);
-	if (swap->policy->respawn || may_revert(&swap->releases))
+	if (swap->policy->respawn || releases_may_revert(&swap->releases))
 		swap->deadline = MIN(swap->deadline, clock_after(REPORT_TIME));
 	else if (incumbent->stage >= STAGE_ENDED)
 		swap->deadline =
@@ -151,6 +124,14 @@ starting_step(struct swap *swap)
 {
 	struct generation *next = swap->successor;
 
+	/* Users queue on a dead lane, which only a new generation can take
+	 * over. */
+	if (swap->incumbent != NULL && swap->incumbent->died &&
+	    releases_may_revert(&swap->releases)) {
+		attempt_fail(swap, "generation %u ended during the swap",
+		    swap->incumbent->number);
+		return;
+	}
 	if (!trial_step(&swap->trial)) {
 		if (clock_passed(swap->deadline))
 			timeout_take(swap);

@@ -1,3 +1,4 @@
+#include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 
@@ -40,6 +41,13 @@ inode_see(ino_t inode, void *sighting)
 		watched->seen = true;
 }
 
+static void
+polled_see(const struct polled *polled, void *sighting)
+{
+	if (polled->events & EPOLLIN)
+		inode_see(polled->inode, sighting);
+}
+
 static bool
 is_accepted_from(struct address local, const struct address *listener)
 {
@@ -75,7 +83,7 @@ descriptor_look(const struct descriptor *each, void *context)
 	const ino_t inode = descriptor_socket(each);
 
 	if (inode == 0)
-		descriptor_each_polled(each, inode_see, look->sighting);
+		descriptor_each_polled(each, polled_see, look->sighting);
 	else if (watched_find(look->sighting, inode) != NULL)
 		return ARRAY_PUSH(&look->listening, each->fd);
 	else

@@ -211,18 +211,15 @@ exec_parse(struct readiness *readiness, const char *argument)
 }
 
 /*
- * Where a probe cannot be steered, the incumbent may be the one that answers.
- * That goes for UDP too, as a datagram can be sent without a connect.
+ * The incumbent may be the one that answers: on a shared socket, by UDP, or
+ * through a proxy.  So the generation must also be seen to accept.
  */
 static bool
 exec_check(struct trial *trial)
 {
 	const struct generation *probe = trial->probe;
-	bool steered = true;
 
-	ARRAY_FOREACH(each, &trial->entrances)
-		steered &= trial->may_trap && is_knockable(each);
-	if (!steered && !accepts_check(trial))
+	if (trial->entrances.count > 0 && !accepts_check(trial))
 		return false;
 	if (probe == NULL && clock_passed(trial->probe_at))
 		trial->probe = spawn_probe(trial->spawner, trial->release,
@@ -263,6 +260,15 @@ http_targets(struct trial *trial)
 	return trial->entrances.count = kept;
 }
 
+static bool
+has_passed_before(const struct trial *trial, const struct entrance *target)
+{
+	ARRAY_FOREACH(each, &service_of(trial)->healthy)
+		if (address_equal(&each->address, &target->address))
+			return true;
+	return false;
+}
+
 /* Notes a result.  Returns false if it spoils the round. */
 static bool
 http_note(struct trial *trial, int result, const struct entrance *target)
@@ -274,7 +280,7 @@ http_note(struct trial *trial, int result, const struct entrance *target)
 		snprintf(where, sizeof(where), " on %s",
 		    address_format(&target->address, text));
 	if (result >= 200 && result < 400)
-		return trial->answered = true;
+		return ARRAY_PUSH(&trial->passed, *target) == 0;
 	if (result > 0)
 		not_yet(trial, "%d from /%.200s%s", result, path, where);
 	else if (result != HTTP_FOREIGN)
@@ -282,12 +288,14 @@ http_note(struct trial *trial, int result, const struct entrance *target)
 		    result == HTTP_NO_ANSWER ? "HTTP " : "", path, where);
 	else if (trial->probe_at == 0)
 		not_yet(trial, "it took no request for /%.200s%s", path, where);
-	return result == HTTP_NO_ANSWER || (result > 0 && result < 500);
+	return !has_passed_before(trial, target) &&
+	    (result == HTTP_NO_ANSWER || (result > 0 && result < 500));
 }
 
 /*
- * With several ports, each is asked in turn.  One must succeed, and none may
- * fail with a 5xx or hang; the others may well not know the path, or HTTP.
+ * With several ports, each is asked in turn.  One must succeed, as must each
+ * that did for the last generation.  The others may well not know the path, or
+ * HTTP, but none may fail with a 5xx or hang.
  */
 static bool
 http_check(struct trial *trial)
@@ -314,10 +322,13 @@ http_check(struct trial *trial)
 
 		if (good && ++trial->turn < trial->entrances.count)
 			continue;
-		if (good && trial->answered)
+		if (good && trial->passed.count > 0) {
+			free(trial->spawner->service->healthy.at);
+			trial->spawner->service->healthy = trial->passed;
+			trial->passed = (struct entrances){ 0 };
 			return true;
-		trial->turn = 0;
-		trial->answered = false;
+		}
+		trial->turn = trial->passed.count = 0;
 		pause_for(trial, result == HTTP_FOREIGN ? 1 : PROBE_PAUSE,
 		    PROBE_PAUSE);
 		trial->probe_at = trial->next;
@@ -433,4 +444,5 @@ trial_end(struct trial *trial)
 	fd_close(trial->knock);
 	free(trial->entrances.at);
 	free(trial->accepting.at);
+	free(trial->passed.at);
 }

@@ -46,8 +46,8 @@ struct trial {
 	msec_t probe_at; /* 0 until the first has failed */
 	struct generation *probe;
 	struct http http;
-	size_t turn;   /* the entrance that is being asked */
-	bool answered; /* one has, with success, in this round */
+	size_t turn;		 /* the entrance that is being asked */
+	struct entrances passed; /* in this round */
 
 	char seen[400]; /* the last reason why it was not ready */
 };

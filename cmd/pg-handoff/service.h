@@ -8,15 +8,6 @@
 #include "net/gather.h"
 #include "paths.h"
 
-struct service {
-	struct sockets sockets; /* to pass on; where fd is -1, a lane is */
-	struct lanes lanes;
-	struct paths paths;
-	bool binds_itself;	/* the server is given no socket */
-	bool dead[SOCKETS_MAX]; /* shared, and shut down past repair */
-	int backlog;
-};
-
 /* One socket that a generation listens on. */
 struct entrance {
 	int fd;
@@ -28,6 +19,17 @@ struct entrance {
 struct entrances {
 	struct entrance *at;
 	size_t count;
+};
+
+struct service {
+	struct sockets sockets; /* to pass on; where fd is -1, a lane is */
+	struct lanes lanes;
+	struct paths paths;
+	bool binds_itself;	/* the server is given no socket */
+	bool dead[SOCKETS_MAX]; /* shared, and shut down past repair */
+	int backlog;
+	struct entrances
+	    healthy; /* whose addresses passed the last http: check */
 };
 
 /*

@@ -100,7 +100,7 @@ swap_stop(struct swap *swap, bool at_once)
 			drain_note(&each->drain, &swap->spawner.service->lanes,
 			    each->number);
 			drain_begin(&each->drain, 0,
-			    swap->spawner.launch->grace);
+			    swap->spawner.launch->grace, false);
 		}
 	if (swap->phase >= PHASE_CLOSING)
 		return;

@@ -190,6 +190,12 @@ trap_problem(void)
 	return problem;
 }
 
+int
+trap_borrow(const struct trapped *call, int number)
+{
+	return RETRY(borrow(caller_process(call->tid), number));
+}
+
 /* A dead caller's id may be another's, so the call is checked last. */
 bool
 trap_next(int trap, struct trapped *call)
@@ -208,7 +214,7 @@ trap_next(int trap, struct trapped *call)
 	if (notice.data.nr != SYS_connect)
 		call->kind =
 		    notice.data.nr == SYS_bind ? CALL_BIND : CALL_LISTEN;
-	call->socket = RETRY(borrow(caller_process(call->tid), call->number));
+	call->socket = trap_borrow(call, call->number);
 	const int error = errno;
 
 	if (ioctl(trap, SECCOMP_IOCTL_NOTIF_ID_VALID, &notice.id) == -1 &&

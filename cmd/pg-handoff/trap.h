@@ -37,6 +37,9 @@ const char *trap_problem(void);
 int trap_install(enum trap_kind, int socket);
 int trap_receive(pid_t child, int socket);
 
+/* Returns a copy of one of the caller's descriptors, or -1. */
+int trap_borrow(const struct trapped *, int number);
+
 /* Takes the next call, if one waits. */
 bool trap_next(int trap, struct trapped *);
 

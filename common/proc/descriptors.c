@@ -1,4 +1,3 @@
-#include <sys/epoll.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -119,20 +118,19 @@ descriptor_locks(const struct descriptor *each, const struct stat *file)
 /* Its lines are "tfd: 3 events: 19 data: 3  pos:0 ino:61af sdev:8". */
 void
 descriptor_each_polled(const struct descriptor *each,
-    void (*visit)(ino_t, void *), void *context)
+    void (*visit)(const struct polled *, void *), void *context)
 {
+	struct polled polled = { .epoll = each->fd };
 	char *text, *next;
-	unsigned long long inode;
-	unsigned events;
 
 	if (strcmp(each->link, "anon_inode:[eventpoll]") != 0)
 		return;
 	next = text = info_read(each);
 	for (char *line; (line = strsep(&next, "\n")) != NULL;)
 		if (sscanf(line,
-			"tfd: %*d events: %x data: %*x pos:%*d ino:%llx",
-			&events, &inode) == 2 &&
-		    (events & EPOLLIN))
-			visit(inode, context);
+			"tfd: %d events: %x data: %llx pos:%*d ino:%llx",
+			&polled.fd, &polled.events, &polled.data,
+			&polled.inode) == 4)
+			visit(&polled, context);
 	free(text);
 }

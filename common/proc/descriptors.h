@@ -33,6 +33,12 @@ bool descriptor_is_memfd(const struct descriptor *, const char *name);
 /* Does it hold a lock of any kind on this file? */
 bool descriptor_locks(const struct descriptor *, const struct stat *file);
 
-/* If it is an epoll set, visits each inode that it watches for input. */
+struct polled {
+	int epoll, fd;
+	unsigned events;
+	unsigned long long data, inode;
+};
+
+/* If it is an epoll set, visits each entry. */
 void descriptor_each_polled(const struct descriptor *,
-    void (*visit)(ino_t, void *), void *);
+    void (*visit)(const struct polled *, void *), void *);

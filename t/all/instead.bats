@@ -102,7 +102,7 @@ waits_for() {
 frees() {
 	spawn pg-adopt -l "$2" member hold >out
 	assert_alive "$(await_line out)"
-	$(instead "$1")
+	eval "$(instead "$1")"
 	assert_gone "$pid"
 }
 

@@ -214,3 +214,33 @@ hung_successor_holds_nothing() {
 	run -3 ask --swap
 	assert_gone "$(<hung)"
 }
+
+@test "a release that was deployed twice and crashes is replaced by the one before it" {
+	start_on_two -l 8080 ./server
+	ask --swap
+	await drained
+	kill_server
+	serves 8080 'one one'
+}
+
+@test "two releases that crash on probation in turn are replaced by the last that outlasted it" {
+	start_on_two -l 8080 ./server
+	release three
+	ask --swap
+	await drained
+	kill_server
+	serves 8080 'two two'
+	await_state serving
+	kill_server
+	serves 8080 'one one'
+}
+
+@test "a release that crashes on probation during the next swap is replaced at once" {
+	start_on_two -l 8080 --ready-timeout 1h ./server
+	release three 'exec sleep 300'
+	spawn pg-handoff -S ctl --swap 2>err
+	await_state starting
+	kill_server
+	serves 8080 'one one'
+	await_text 'rolled back: generation 2 ended during the swap' err
+}

@@ -138,3 +138,17 @@ probe_reaches_the_successor() {
 	assert_error 125 --ready pg-handoff --ready $'http:/a\r\nb' true
 	assert_error 125 --ready pg-handoff --ready http://localhost:99999/ true
 }
+
+@test "a metrics port that answers any path does not pass a release whose main port has broken" {
+	next_is 'serve(listening(), listening(9090))'
+	start_handoff --settle 0 --ready http:/up --ready-timeout 2s ./odd
+	next_is 'start(listening(), answer=lambda path: reply(404))' 'serve(listening(9090))'
+	swap 3 '404 from /up on 127.0.0.1:8080'
+}
+
+@test "an exec: probe that never reaches the successor does not pass one that hangs" {
+	next_is 'serve(listening())'
+	start_handoff --settle 0 --ready exec:true --ready-timeout 2s ./odd
+	next_is 'sock = listening()' 'signal.pause()'
+	swap 3 'not seen to accept'
+}
