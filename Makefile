@@ -110,13 +110,14 @@ helpers: $(HELPERS)
 check: all helpers ## run the tests; TESTS=t/destroy picks some
 	@BUILD=$(BUILD) t/run $(TESTS)
 
-restricted: all helpers ## run the core tests as sandboxes and other users would
-	@BUILD=$(BUILD) t/restricted
+restricted: all helpers ## run the core tests as sandboxes and other users would; PARTS picks
+	@BUILD=$(BUILD) t/restricted $(PARTS)
 
 # The helpers stay as they are: a fork takes a sanitized program milliseconds.
 SANITIZE = -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_CC ?= gcc clang
 sanitize: helpers ## run the tests under ASan and UBSan, with gcc and clang
-	@set -e; for cc in gcc clang; do \
+	@set -e; for cc in $(SANITIZE_CC); do \
 		$(MAKE) BUILD=$(BUILD)/$$cc-san CC=$$cc CFLAGS='$(SANITIZE)' all; \
 		ln -sfn ../t $(BUILD)/$$cc-san/t; \
 		BUILD=$(BUILD)/$$cc-san t/sanitized $(TESTS); \
