@@ -17,8 +17,9 @@ endif
 
 # Debian's packages: to build, to test, to lint, and to compare with.
 PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
-# npm conflicts with a nodejs that brings its own.
-PACKAGES_CHECK = $(sort $(shell cat $(filter-out t/vm/%,$(wildcard t/*/packages)))) $(if $(shell command -v npm),,npm)
+# Debian's npm conflicts with a nodejs that brings its own.
+PACKAGES_CHECK = $(filter-out $(if $(shell command -v npm),npm), \
+	$(sort $(shell cat $(filter-out t/vm/%,$(wildcard t/*/packages)))))
 PACKAGES_CI = git dpkg-dev clang clang-format clang-tidy libclang-rt-dev shellcheck \
 	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross $(shell cat t/vm/packages)
 PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time haproxy
