@@ -46,6 +46,8 @@ connection_add(struct nlmsghdr *header, void *context)
 		.ends = { .local_port = reply->id.idiag_sport,
 		    .remote_port = reply->id.idiag_dport },
 		.inode = reply->idiag_inode,
+		.queued =
+		    reply->idiag_inode == 0 && reply->idiag_state != SYN_RECV,
 		.unread = reply->idiag_rqueue > 0,
 		.unsent = reply->idiag_wqueue > 0,
 		.asked = info.tcpi_data_segs_in > 0,
@@ -103,13 +105,14 @@ connections_sort(struct connections *connections)
 		    sizeof(*connections->at), ends_compare);
 }
 
-bool
-connections_have(const struct connections *connections,
+struct connection *
+connections_find(const struct connections *connections,
     const struct connection *connection)
 {
-	return connections->count > 0 &&
-	    bsearch(connection, connections->at, connections->count,
-		sizeof(*connection), ends_compare) != NULL;
+	if (connections->count == 0)
+		return NULL;
+	return bsearch(connection, connections->at, connections->count,
+	    sizeof(*connection), ends_compare);
 }
 
 /* The context holds our socket's inode, and gets its peer's. */

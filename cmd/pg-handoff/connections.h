@@ -15,6 +15,7 @@ struct ends {
 struct connection {
 	struct ends ends;
 	ino_t inode;	      /* 0 until it has been accepted */
+	bool queued;	      /* it waits to be accepted, on whichever lane */
 	bool unread, unsent;  /* there are such bytes */
 	bool asked, answered; /* it has ever received data, and sent some */
 	msec_t since_received, since_sent;
@@ -28,9 +29,10 @@ struct connections {
 /* Appends those of a TCP port that are open on its side.  Returns 0, or -1. */
 int connections_list(const struct address *, struct connections *);
 
-/* Sorts them; and returns whether a sorted list has one with the same ends. */
+/* Sorts them; and finds the one with the same ends in a sorted list. */
 void connections_sort(struct connections *);
-bool connections_have(const struct connections *, const struct connection *);
+struct connection *connections_find(const struct connections *,
+    const struct connection *);
 
 /* Returns the inode of the server's end of fd, or 0 until it is accepted. */
 ino_t connection_peer(int fd, const struct address *listener);

@@ -41,7 +41,7 @@ connections_keep(struct connections *connections,
 	size_t kept = 0;
 
 	ARRAY_FOREACH(each, connections)
-		if (connections_have(others, each) == common)
+		if ((connections_find(others, each) != NULL) == common)
 			connections->at[kept++] = *each;
 	connections->count = kept;
 }
@@ -110,6 +110,26 @@ has_queue(const struct lanes *lanes, unsigned generation)
 	return false;
 }
 
+/*
+ * One that came just after the steering was noted too, and may be waiting for
+ * the next generation.  It is, if it stayed queued while our queue was empty.
+ */
+static void
+parked_drop(struct drain *drain, struct connections *open, bool our_queue)
+{
+	size_t kept = 0;
+
+	ARRAY_FOREACH(each, open) {
+		struct connection *last =
+		    connections_find(&drain->theirs, each);
+
+		if (our_queue || !last->queued || !each->queued)
+			open->at[kept++] = *each;
+		last->queued = each->queued;
+	}
+	open->count = kept;
+}
+
 bool
 drain_is_over(struct drain *drain, const struct lanes *lanes,
     unsigned generation)
@@ -124,6 +144,8 @@ drain_is_over(struct drain *drain, const struct lanes *lanes,
 	if (drain->theirs.count > 0)
 		drain->blind |= open_list(lanes, generation, &open) == -1;
 	connections_keep(&open, &drain->theirs, true);
+	if (drain->hasty)
+		parked_drop(drain, &open, queued);
 	ARRAY_FOREACH(each, &open) {
 		extended |= !drain->hasty && is_long(each);
 		busy |= may_be_busy(each);
