@@ -3,21 +3,37 @@
 
 load ../lib/common
 
-# A sanitizer's runtime dies of the faults that are meant for the program.
-# bats test_tags=unsanitized
-@test "failing system calls leak nothing and prove nothing false" {
+# sweep SCENARIO:ONE-IN...  A sanitizer's runtime would die of these faults.
+sweep() {
 	need_namespaces
-	for sample in run:12 timeout:20 status:40 adopt:10 destroy_job:30 destroy_tree:50 destroy_port:100 swap:60 swap_client:30; do
+	for sample; do
 		run -0 "$TOP/t/long/faults" "${sample%:*}" "${sample#*:}" 3>&-
 	done
 }
 
 # bats test_tags=unsanitized
-@test "failing system calls send no user to the wrong lane" {
-	need_namespaces
-	for scenario in lanes lanes_udp lanes_exclusive lanes_given; do
-		run -0 "$TOP/t/long/faults" $scenario 150 3>&-
-	done
+@test "failing system calls make the guard leak nothing" {
+	sweep run:20 timeout:30
+}
+
+# bats test_tags=unsanitized
+@test "failing system calls make pg-status, pg-destroy and pg-adopt claim nothing false" {
+	sweep status:40 adopt:10 destroy_job:30 destroy_tree:50 destroy_port:100
+}
+
+# bats test_tags=unsanitized
+@test "failing system calls make a swap claim nothing false" {
+	sweep swap:250 swap_client:30
+}
+
+# bats test_tags=unsanitized
+@test "failing system calls send no user to the wrong TCP lane" {
+	sweep lanes:400 lanes_exclusive:400
+}
+
+# bats test_tags=unsanitized
+@test "failing system calls send no user to the wrong lane of UDP or of -l" {
+	sweep lanes_udp:400 lanes_given:400
 }
 
 @test "a party to a swap may be killed or frozen in any phase" {
