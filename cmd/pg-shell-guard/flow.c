@@ -1,7 +1,8 @@
 /*
  * A socket cannot be opened again as a pipe can, and sandboxes forbid borrowing
- * it, so we ask sock_diag(7).  musl has no headers for that; these structures
- * have only the fields that we use.
+ * it, so we ask sock_diag(7).  We cannot link proc/sockdiag.c, for it needs the
+ * kernel's headers, which musl lacks.  These structures have only the fields
+ * that we use.
  */
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -63,9 +64,9 @@ struct tcp_reply {
 };
 
 struct flow
-flow_of_pipe(pid_t pid)
+flow_of_pipe(pid_t pid, int fd)
 {
-	struct pollfd end = { .fd = descriptor_open(pid, STDIN_FILENO,
+	struct pollfd end = { .fd = descriptor_open(pid, fd,
 				  O_RDONLY | O_NONBLOCK | O_NOCTTY) };
 	int waiting = 0;
 
@@ -75,6 +76,18 @@ flow_of_pipe(pid_t pid)
 	poll(&end, 1, 0);
 	close(end.fd);
 	return (struct flow){ .unread = waiting > 0, .open = end.revents == 0 };
+}
+
+bool
+flow_pipe_is_full(pid_t pid, int fd)
+{
+	struct pollfd end = { .events = POLLOUT,
+		.fd = descriptor_open(pid, fd,
+		    O_WRONLY | O_NONBLOCK | O_NOCTTY) };
+	const bool full = end.fd != -1 && poll(&end, 1, 0) == 0;
+
+	fd_close(end.fd);
+	return full;
 }
 
 /* Returns false if there is no such Unix socket. */

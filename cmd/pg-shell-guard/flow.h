@@ -11,8 +11,11 @@ struct flow {
 	bool open;   /* more can still come */
 };
 
-/* Looks into the pipe that is this process's standard input. */
-struct flow flow_of_pipe(pid_t);
+/* Looks into the pipe that a process reads on this descriptor. */
+struct flow flow_of_pipe(pid_t, int fd);
+
+/* Has the pipe that it writes on this descriptor no room? */
+bool flow_pipe_is_full(pid_t, int fd);
 
 /* Looks into a Unix or TCP socket of our network namespace. */
 struct flow flow_of_socket(ino_t);

@@ -8,6 +8,7 @@
 #include "base/fd.h"
 #include "input.h"
 #include "proc/descriptors.h"
+#include "proc/glance.h"
 
 /* What we need of statx(2), which musl does not declare. */
 enum { WANT_TYPE_AND_INODE = 0x101, FROM_CACHE = 0x4000 };
@@ -36,7 +37,8 @@ input_identify(int fd)
 			.inode = st.st_ino };
 	if (!S_ISFIFO(file.mode) && !S_ISSOCK(file.mode))
 		return (struct input){ 0 };
-	return (struct input){ file.inode, S_ISSOCK(file.mode) };
+	return (struct input){ .inode = file.inode,
+		.is_socket = S_ISSOCK(file.mode) };
 }
 
 struct input
@@ -45,20 +47,63 @@ input_own(void)
 	return input_identify(STDIN_FILENO);
 }
 
-struct input
-input_of(pid_t pid)
+static struct input
+input_at(pid_t pid, int number)
 {
-	const int fd = descriptor_open(pid, STDIN_FILENO, O_PATH);
-	const struct input input =
+	const int fd = descriptor_open(pid, number, O_PATH);
+	struct input input =
 	    fd != -1 ? input_identify(fd) : (struct input){ 0 };
 
 	fd_close(fd);
+	input.fd = number;
 	return input;
+}
+
+struct search {
+	struct input own, found;
+};
+
+/* Whoever has a named pipe open for writing too is waiting for no end of it. */
+static int
+input_visit(const struct descriptor *each, void *context)
+{
+	struct search *search = context;
+
+	if (each->fd != STDIN_FILENO &&
+	    (each->link[0] != '/' || !glance_read_only(each->tid, each->fd)))
+		return 0;
+
+	const struct input input = input_at(each->tid, each->fd);
+
+	if (input.inode == 0 || input.inode == search->own.inode)
+		return 0;
+	search->found = input;
+	return 1;
+}
+
+struct input
+input_of(pid_t pid, struct input own)
+{
+	struct search search = { .own = own };
+
+	descriptors_each(pid, input_visit, &search);
+	return search.found;
 }
 
 struct flow
 input_flow(pid_t pid, struct input input)
 {
+	if (input.inode == 0)
+		return (struct flow){ 0 };
 	return input.is_socket ? flow_of_socket(input.inode) :
-				 flow_of_pipe(pid);
+				 flow_of_pipe(pid, input.fd);
+}
+
+bool
+output_is_full(pid_t pid)
+{
+	const struct input output = input_at(pid, STDOUT_FILENO);
+
+	return output.inode != 0 && !output.is_socket &&
+	    flow_pipe_is_full(pid, STDOUT_FILENO);
 }

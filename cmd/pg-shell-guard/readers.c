@@ -1,27 +1,24 @@
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/array.h"
 #include "proc/descriptors.h"
 #include "proc/glance.h"
+#include "proc/memory.h"
 #include "proc/netfiles.h"
 #include "readers.h"
 
-/* An idle runtime ticks too, but uses less than this in a READER_PAUSE. */
-enum { WORK_TICKS = 5 };
+/* An idle program ticks and logs too, but less than this in a READER_PAUSE. */
+enum { WORK_TICKS = 5, WORK_BYTES = 4096 };
 
 struct search {
 	struct listeners listeners;
 	bool loaded;
 };
-
-static bool
-is_fed_by_job(struct input input, struct input own)
-{
-	return input.inode != 0 && input.inode != own.inode;
-}
 
 /* Not UDP, where a socket that only sends looks the same as a listener. */
 static int
@@ -74,10 +71,10 @@ fed_find(const struct tree *tree, struct input own, bool only_open,
 {
 	ARRAY_FOREACH(member, tree) {
 		const pid_t pid = member->proc.pid;
-		const struct input input = input_of(pid);
+		const struct input input = input_of(pid, own);
 
 		if (pidset_has(fed, member->proc.ppid) ||
-		    (!pidset_has(excluded, pid) && is_fed_by_job(input, own) &&
+		    (!pidset_has(excluded, pid) && input.inode != 0 &&
 			(!only_open || input_flow(pid, input).open)))
 			pidset_add(fed, pid);
 	}
@@ -96,26 +93,59 @@ readers_find(const struct tree *tree, struct input own, bool only_open,
 	pidset_free(&servers);
 }
 
+static bool
+sleeps_in_write(pid_t tid)
+{
+	static const long writes[] = { SYS_write, SYS_writev, SYS_sendto,
+		SYS_sendmsg, SYS_sendfile };
+	struct call call;
+
+	if (memory_call(tid, &call) == 0)
+		for (size_t i = 0; i < LENGTH(writes); i++)
+			if (call.number == writes[i])
+				return true;
+	return false;
+}
+
+/* An event loop waits for room without sleeping in write(2). */
+static bool
+waits_to_write(pid_t pid)
+{
+	struct pids threads = { 0 };
+	bool waits = glance_written(pid) > 0 && output_is_full(pid);
+
+	proc_threads(pid, &threads);
+	ARRAY_FOREACH(tid, &threads)
+		waits = waits || sleeps_in_write(*tid);
+	free(threads.at);
+	return waits;
+}
+
 bool
 readers_busy(const struct tree *readers, struct input own, struct work *work)
 {
-	struct work now = { .measured = true };
-	bool unread = false, running = false;
+	struct work now = { .measured = true,
+		.given_output = work->given_output };
+	bool holding = false, running = false;
 
 	ARRAY_FOREACH(reader, readers) {
 		const struct proc *proc = &reader->proc;
-		const struct input input = input_of(proc->pid);
+		const struct input input = input_of(proc->pid, own);
+		const bool unread = input_flow(proc->pid, input).unread;
 
-		unread |= is_fed_by_job(input, own) &&
-		    input_flow(proc->pid, input).unread;
+		holding = holding || unread || waits_to_write(proc->pid);
 		running |= proc->state == 'R' || proc->state == 'D';
-		now.written += glance_written(proc->pid);
+		now.given_output |= unread ||
+		    (proc->forked && proc->ppid == getpid() &&
+			proc_is_shell(proc->pid));
+		now.written += (int64_t)glance_written(proc->pid);
 		now.cpu += proc->cpu;
 	}
 	if (!work->measured)
 		*work = now;
-	if (unread || now.written != work->written ||
-	    now.cpu >= work->cpu + WORK_TICKS) {
+	if (holding || now.cpu >= work->cpu + WORK_TICKS ||
+	    llabs(now.written - work->written) >=
+		(now.given_output ? 1 : WORK_BYTES)) {
 		*work = now;
 		work->busy_until = clock_after(READER_PAUSE);
 	}

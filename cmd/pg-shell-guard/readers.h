@@ -1,7 +1,8 @@
 /*
  * A reader is a leftover that may still hold some of the command's output: its
- * standard input is a pipe or a socket other than the guard's own.  Its
- * descendants count with it.  A server is no reader, nor is what started it.
+ * standard input is a pipe or a socket other than the guard's own, or it reads
+ * a named pipe.  Its descendants count with it.  A server is no reader, nor is
+ * what started it.
  */
 #pragma once
 
@@ -14,7 +15,8 @@
 /* What the readers had done at the last look.  Zeroed, there has been none. */
 struct work {
 	bool measured;
-	uint64_t written;
+	bool given_output; /* one has had input, or is a subshell on a pipe */
+	int64_t written;
 	ticks_t cpu;
 	msec_t busy_until;
 };
@@ -23,5 +25,5 @@ struct work {
 void readers_find(const struct tree *, struct input own, bool only_open,
     struct pidset *);
 
-/* Is one of them running, or has one had input or done work of late? */
+/* Is one of them running, or has one held data or done work of late? */
 bool readers_busy(const struct tree *readers, struct input own, struct work *);

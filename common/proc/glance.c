@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,4 +25,16 @@ glance_written(pid_t pid)
 	    NULL;
 
 	return field != NULL ? strtoull(field + strlen("wchar:"), NULL, 10) : 0;
+}
+
+bool
+glance_read_only(pid_t pid, int fd)
+{
+	char file[32], text[256];
+	unsigned flags;
+
+	snprintf(file, sizeof(file), "fdinfo/%d", fd);
+	return procfs_read(pid, file, text, sizeof(text)) > 0 &&
+	    sscanf(text, "pos: %*d flags: %o", &flags) == 1 &&
+	    (flags & (O_ACCMODE | O_PATH)) == O_RDONLY;
 }

@@ -8,3 +8,6 @@ bool glance_finds_us(void);
 
 /* Returns the bytes that it and its reaped children have written; or 0. */
 uint64_t glance_written(pid_t);
+
+/* Is this descriptor of a process open for reading alone? */
+bool glance_read_only(pid_t, int fd);

@@ -33,6 +33,50 @@ load lib
 	assert_equal "$(wc -l <out)" 1000
 }
 
+@test "a reader that opened a named pipe by itself is waited for" {
+	run -0 pg-shell-guard --linger 0 bash -c 'mkfifo f; sort -n f >log & exec >f; sleep 100 & seq 1000'
+	assert_equal "$(wc -l <log)" 1000
+}
+
+@test "a named pipe that is open both ways makes no reader" {
+	run -0 pg-shell-guard -q --linger 0 bash -c 'mkfifo f; exec 7<>f; echo token >&7; sleep 100 &'
+}
+
+@test "a reader that waits for room in a pipe loses nothing" {
+	run -0 bash -c 'pg-shell-guard -q bash -c "exec > >(sort -n); seq 100000" | (sleep 10; wc -l)'
+	assert_output 100000
+}
+
+@test "a reader that waits for room in a socket is busy" {
+	run -123 python3 -c '
+import socket, subprocess, sys
+ours, theirs = socket.socketpair()
+sys.exit(subprocess.call(sys.argv[1:], stdout=theirs))' \
+		pg-shell-guard --linger 0 bash -c 'true > >(exec head -c 9999999 /dev/zero); until grep -q "(head) S" /proc/$!/stat; do sleep 0.01; done'
+}
+
+@test "an event loop that waits for room in a pipe is busy" {
+	mkfifo pipe
+	exec 7<>pipe
+	run -123 pg-shell-guard --linger 0 bash -c 'true > >(exec node -e "
+		process.stdout.write(Buffer.alloc(999999)); fs.writeFileSync(\"wrote\", \"\")" >pipe)
+		until [ -e wrote ]; do sleep 0.01; done; sleep 1'
+}
+
+# behind_popen COMMAND...: it is left with an empty pipe for its stdin.
+behind_popen() {
+	run -0 timeout 45 pg-shell-guard python3 -c 'import subprocess as s, sys; s.Popen(sys.argv[1:], stdin=s.PIPE)' "$@"
+	assert_line --partial "stopping what the command left running: $1"
+}
+
+@test "node with a timer behind Popen(stdin=PIPE) is an ordinary leak" {
+	behind_popen node -e 'setInterval(() => fs.stat(".", () => {}), 1000)'
+}
+
+@test "a loop that logs behind Popen(stdin=PIPE) is an ordinary leak" {
+	behind_popen sh -c 'while sleep 1; do date; done >log'
+}
+
 @test "node's slow consumer on a socket pair gets every line" {
 	run -0 pg-shell-guard -q node -e '
 		const child = require("child_process").spawn("sh", ["-c", "sleep 6; cat >out"], { stdio: "pipe" });
