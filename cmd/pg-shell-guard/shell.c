@@ -10,6 +10,7 @@
 #include "base/array.h"
 #include "base/cli.h"
 #include "base/msg.h"
+#include "proc/memory.h"
 #include "proc/proc.h"
 #include "shell.h"
 
@@ -107,6 +108,46 @@ parent_is_make(void)
 	    (strcmp(name, "make") == 0 || strcmp(name, "gmake") == 0);
 }
 
+/* Is our $_ the parent's?  Bash and zsh change it for what they execute. */
+static bool
+underscore_is_inherited(void)
+{
+	const struct answer parent = memory_environment(getppid());
+	const char *text = parent.data, *theirs = "";
+
+	for (size_t at = 0; at < parent.size; at += strlen(text + at) + 1)
+		if (strncmp(text + at, "_=", 2) == 0)
+			theirs = text + at + 2;
+
+	const bool same = strcmp(getenv("_") ?: "", theirs) == 0;
+
+	free(parent.data);
+	return same;
+}
+
+static bool
+is_in_a_variable(const char *script)
+{
+	for (char **entry = environ; *entry != NULL; entry++) {
+		const char *equals = strchr(*entry, '=');
+
+		if (equals != NULL && strcmp(equals + 1, script) == 0)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Make is also our parent if its real shell has executed us.  Such a shell has
+ * left its mark in $_, or has most likely taken the script from a variable.
+ */
+static bool
+is_recipe(const char *script)
+{
+	return parent_is_make() && underscore_is_inherited() &&
+	    !is_in_a_variable(script);
+}
+
 /*
  * Under .ONESHELL a recipe is one script.  Make takes the @, - and + off its
  * inner lines only if it knows SHELL by name.
@@ -116,7 +157,7 @@ shell_strip_make_prefixes(char *script)
 {
 	char *to = script + line_length(script);
 
-	if (*to == '\0' || !parent_is_make())
+	if (*to == '\0' || !is_recipe(script))
 		return;
 	for (const char *from = to; *from != '\0';) {
 		from += strspn(from, " \t@-+");

@@ -10,5 +10,5 @@ char *shell_named(char *argv0);
 /* Returns the path of the real shell of such a name, or says so and exits. */
 const char *shell_find(const char *name);
 
-/* If make has sent this script, does to it what make does for a shell. */
+/* If we are the SHELL of make, does to it what make does for a shell. */
 void shell_strip_make_prefixes(char *script);

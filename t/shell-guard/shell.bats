@@ -59,3 +59,29 @@ one_shell_recipe() {
 	run -0 pg-shell-guard -c $'cat <<END\n- item\nEND'
 	assert_output '- item'
 }
+
+@test "under .ONESHELL, inner @ lines work when make itself is in a job" {
+	printf '%s\n' .ONESHELL: all: $'\t@echo one' $'\t@echo two' >Makefile
+	run -0 pg-shell-guard make -s SHELL=pg-shell-guard
+	assert_output $'one\ntwo'
+}
+
+# script_from_recipe SHELL RECIPE [WRAPPER]: the script is in $S, or in a file.
+script_from_recipe() {
+	printf 'all:\n\t%s\n' "$2" >Makefile
+	run -0 "${@:3}" make -s SHELL="$1"
+	assert_output $'  - a\n@x'
+}
+
+@test "a script that a recipe reads from a file keeps its leading signs" {
+	printf 'cat <<END\n  - a\n@x\nEND' >script
+	script_from_recipe bash 'pg-shell-guard -c "$$(<script)"'
+	script_from_recipe zsh 'pg-shell-guard -c "$$(<script)"'
+}
+
+@test "a script that a recipe takes from a variable keeps its leading signs" {
+	export S=$'cat <<END\n  - a\n@x\nEND'
+	script_from_recipe bash 'pg-shell-guard -c "$$S"'
+	script_from_recipe bash 'pg-shell-guard -c "$$S"' pg-shell-guard
+	script_from_recipe dash 'exec pg-shell-guard -c "$$S"'
+}
