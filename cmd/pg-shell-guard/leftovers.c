@@ -18,6 +18,21 @@ enum { NAME_LENGTH = 15 };
 
 enum keep { KEEP_READERS, KEEP_OPEN_READERS, KEEP_NO_READERS };
 
+/*
+ * Nothing tells us of a suspension, so we look often while a clock runs that it
+ * would stop.
+ */
+static void
+look_plan(struct leftovers *left)
+{
+	left->last_look = clock_now();
+	left->next_look = left->last_look + LOOK_INTERVAL;
+	if (left->linger_until == left->limit && !left->sparing)
+		left->next_look = MAX(left->next_look, left->limit);
+	if (left->linger_until > left->last_look)
+		left->next_look = MIN(left->next_look, left->linger_until);
+}
+
 void
 leftovers_begin(struct leftovers *left, msec_t limit, bool may_spare)
 {
@@ -27,7 +42,10 @@ leftovers_begin(struct leftovers *left, msec_t limit, bool may_spare)
 	left->linger_until = MIN(linger, limit);
 	left->drain_until = MIN(drain, limit);
 	left->sparing = may_spare && left->opt->spare[0] != NULL;
-	left->next_look = left->sparing ? 0 : left->linger_until;
+	left->limit = limit;
+	look_plan(left);
+	if (left->sparing || clock_passed(left->linger_until))
+		left->next_look = 0;
 }
 
 static bool
@@ -119,12 +137,14 @@ readers_judge(struct leftovers *left, struct tree *tree)
 bool
 leftovers_look(struct leftovers *left, struct tree *tree)
 {
-	members_sort(left, tree, KEEP_READERS);
-	left->next_look = clock_after(LOOK_INTERVAL);
-	if (!clock_passed(left->linger_until)) {
-		left->next_look = MIN(left->next_look, left->linger_until);
+	look_plan(left);
+
+	const bool lingering = left->last_look < left->linger_until;
+
+	if (!lingering || left->sparing)
+		members_sort(left, tree, KEEP_READERS);
+	if (lingering)
 		return false;
-	}
 	readers_judge(left, tree);
 	if (left->kept.count == 0 || !children_all_in(&left->kept))
 		return true;
@@ -142,16 +162,20 @@ leftovers_resume(struct leftovers *left)
 		left->drain_until = MAX(left->drain_until, least);
 	left->readers_turn = true;
 	left->idle_until = clock_after(READER_PAUSE);
-	left->next_look = clock_after(LOOK_INTERVAL);
+	look_plan(left);
 }
 
 void
 leftovers_pause(struct leftovers *left)
 {
-	if (left->drain_until != NEVER)
-		left->drain_until += LOOK_INTERVAL;
-	left->idle_until += LOOK_INTERVAL;
-	left->next_look = clock_after(LOOK_INTERVAL);
+	msec_t *const clocks[] = { &left->linger_until, &left->drain_until,
+		&left->idle_until };
+	const msec_t paused = clock_now() - left->last_look;
+
+	for (size_t i = 0; i < LENGTH(clocks); i++)
+		if (*clocks[i] >= left->last_look && *clocks[i] < left->limit)
+			*clocks[i] = MIN(*clocks[i] + paused, left->limit);
+	look_plan(left);
 }
 
 void

@@ -16,7 +16,8 @@ struct leftovers {
 	struct tree spared, readers;
 	struct tree kept; /* both of those, as the outsiders of a stop */
 	struct work work;
-	msec_t next_look;
+	msec_t last_look, next_look;
+	msec_t limit; /* the timeout, which no suspension puts off */
 	msec_t linger_until;
 	msec_t drain_until; /* the readers' limit */
 	msec_t idle_until;  /* their limit while they do nothing */
@@ -36,7 +37,7 @@ bool leftovers_look(struct leftovers *, struct tree *);
 /* The plain leftovers are gone: it is the readers' turn. */
 void leftovers_resume(struct leftovers *);
 
-/* In place of a look while the job is suspended: stops the readers' clocks. */
+/* In place of a look while the job is suspended: stops the clocks. */
 void leftovers_pause(struct leftovers *);
 
 /* Keeps nothing any more, and leaves every member in the tree. */

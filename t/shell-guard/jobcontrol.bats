@@ -134,6 +134,20 @@ term_script() {
 	assert_equal "$(<out)" data
 }
 
+@test "Ctrl-Z stops the clock of a plain leftover" {
+	mkfifo gate
+	term_start
+	term_type "pg-shell-guard --fail-on-leak --linger 4s -c '(: >gate; sleep 0.5) & echo \$\$ >shell'"
+	await test -s shell
+	await_lingering "$(pgrep -ox pg-shell-guard)"
+	term_key C-z
+	term_await Stopped
+	sleep 5 # past --linger
+	term_type 'fg; echo "status $?"'
+	timeout 20 cat gate
+	term_await 'status 0'
+}
+
 @test "Ctrl-C in the grace period brings KILL at once" {
 	term_start
 	term_type 'pg-shell-guard -t 1 -g 1h spy log; echo "status $?"'
