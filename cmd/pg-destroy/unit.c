@@ -90,7 +90,7 @@ unit_is_led_by(const struct unit *unit, const struct proc *proc)
 	return oldest;
 }
 
-/* A process that is exiting has left its cgroups, so it is looked at again. */
+/* A process that is exiting shows no cgroup of its own, and has no memory. */
 const struct proc *
 unit_find_outside(const struct unit *unit, const struct tree *tree,
     struct unit *other)
@@ -98,7 +98,7 @@ unit_find_outside(const struct unit *unit, const struct tree *tree,
 	ARRAY_FOREACH(member, tree)
 		if (unit_read(member->proc.pid, other) == 0 &&
 		    strcmp(other->cgroups, unit->cgroups) != 0 &&
-		    proc_refresh(&member->proc) == 0)
+		    proc_refresh(&member->proc) == 0 && member->proc.pages > 0)
 			return &member->proc;
 	return NULL;
 }
