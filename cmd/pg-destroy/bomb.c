@@ -3,7 +3,10 @@
 #include "base/sig.h"
 #include "proc/handle.h"
 
-/* The tree, what it forked meanwhile, and then what has grown back. */
+/*
+ * The first round of KILL hits the tree, and the second what it forked
+ * meanwhile.  Only a bomb has many new members for a third.
+ */
 enum { BIG_ROUNDS = 3 };
 
 /* The bomb leaves us little of the CPU, so this is long. */

@@ -95,15 +95,16 @@ new_step(struct ending *ending)
 
 	guard_signal(job, SIGCONT);
 	ending->answer_by = clock_after(STOP_REACTION);
+	/* The keeper may add half, for a member that it signalled late. */
 	enter(ending, ENDING_ASKED,
-	    grace == NEVER ? NEVER : grace + STOP_REACTION);
+	    grace == NEVER ? NEVER : grace + grace / 2 + STOP_REACTION);
 	if (!asked &&
 	    (ending->record_fd == -1 || record.state < RECORD_STOPPING))
 		ladder_begin(ending, grace);
 	return NULL;
 }
 
-/* Is any member left that does not wait for our own end? */
+/* Is any member left, other than the guards above us and other insiders? */
 static bool
 has_members(const struct ending *ending)
 {

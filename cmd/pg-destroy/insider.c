@@ -67,8 +67,9 @@ insider_withdraw(const struct insider *insider)
 			continue;
 		keeper_request(&job.keeper, (struct request){ 0 });
 		/*
-		 * A group that has a command's pid dies with its keeper.  The
-		 * outermost keeper's own group is the last to be killed.
+		 * When a keeper dies, the kernel kills the group that its
+		 * command leads.  So as a command we move, in the end to the
+		 * group of the outermost keeper, which is the last to die.
 		 */
 		if (command)
 			setpgid(0, job.keeper.pid);

@@ -9,7 +9,7 @@
 #include "result.h"
 #include "select/place.h"
 
-/* A job's keeper will find its members, so only a dry run needs them. */
+/* We need a job's members only to show them, or for their grace periods. */
 static void
 members_find(struct targets *targets, bool of_jobs)
 {
@@ -96,7 +96,7 @@ main(int argc, char *argv[])
 	options_parse(&opt, argc, argv);
 	table_require(EXIT_FAILED);
 	search_run(&selection, &opt.query);
-	members_find(&selection.targets, opt.dry_run);
+	members_find(&selection.targets, opt.dry_run || opt.grace == -1);
 	refusals_check(&selection, &opt);
 	if (opt.missing_ok)
 		selection.status = 0;

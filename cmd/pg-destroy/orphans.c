@@ -17,7 +17,6 @@ enum { FORK_TICKS = 2 };
 struct origin {
 	mark_t mark;
 	struct ending *ending;
-	bool dies_at_once; /* of the stop signal, so it forks nothing after */
 };
 
 struct search {
@@ -59,10 +58,7 @@ members_mark(struct orphans *orphans, struct ending *ending,
 {
 	ARRAY_FOREACH(member, &ending->stop.tree) {
 		struct proc *proc = &member->proc;
-		const struct origin origin = { mark_of(proc), ending,
-			ending->stage == ENDING_NEW &&
-			    !deliver_is_survived(proc,
-				ending->request.signal) };
+		const struct origin origin = { mark_of(proc), ending };
 
 		if (origin_find(orphans, origin.mark) != NULL)
 			continue;
@@ -133,7 +129,7 @@ trees_mark(struct orphans *orphans)
 
 /* Returns the tree that claims this process, or NULL. */
 static struct ending *
-claim_find(struct search *search, pid_t pid, bool *missed)
+claim_find(struct search *search, pid_t pid)
 {
 	const struct orphans *orphans = search->orphans;
 	const bool in_set = orphans->set.ending != NULL &&
@@ -145,7 +141,6 @@ claim_find(struct search *search, pid_t pid, bool *missed)
 
 	const struct origin *origin = origin_find(orphans, mark_read(pid));
 
-	*missed = origin != NULL && origin->dies_at_once;
 	if (origin != NULL)
 		return origin->ending;
 	return in_set ? orphans->set.ending : NULL;
@@ -156,16 +151,15 @@ static int
 process_visit(pid_t pid, void *context)
 {
 	struct search *search = context;
-	struct member orphan = { 0 };
-	struct ending *ending = claim_find(search, pid, &orphan.missed);
+	struct proc orphan;
+	struct ending *ending = claim_find(search, pid);
 
-	if (ending == NULL || proc_read(pid, &orphan.proc) == -1 ||
-	    (claim_find(search, pid, &orphan.missed) != ending &&
-		proc_refresh(&orphan.proc) == 0))
+	if (ending == NULL || proc_read(pid, &orphan) == -1 ||
+	    (claim_find(search, pid) != ending && proc_refresh(&orphan) == 0))
 		return 0;
 	if (pidset_add(&search->members, pid) == -1)
 		return -1;
-	return ARRAY_PUSH(&ending->stop.tree, orphan);
+	return tree_add(&ending->stop.tree, &orphan);
 }
 
 /*

@@ -22,8 +22,7 @@ struct orphans {
 		struct ending *ending; /* NULL: there is none, or no longer */
 		pid_t (*id_of)(pid_t);
 		pid_t id;
-		ticks_t
-		    seen; /* when the id was last known to be the same one */
+		ticks_t seen; /* when the id last was this set's */
 	} set;
 };
 

@@ -26,7 +26,7 @@ target_label(const struct target *target, char label[TARGET_LABEL_SIZE])
 		snprintf(label, size, "%s (%s)", name != NULL ? name : "job",
 		    target->job.record.id);
 	else if (target->kind == TARGET_HIDDEN)
-		snprintf(label, size, "the port's holder");
+		snprintf(label, size, "the listener");
 	else if (target->kind == TARGET_TREE)
 		snprintf(label, size, "%s (%d)",
 		    target->members.at[0].proc.name, target->pid);
@@ -36,11 +36,10 @@ target_label(const struct target *target, char label[TARGET_LABEL_SIZE])
 	return label;
 }
 
-/* Returns the longest grace period of any guard in the tree, or our own. */
+/* Returns this grace period, or a longer one of a guard in the tree. */
 static msec_t
-grace_longest(const struct tree *tree)
+grace_longest(const struct tree *tree, msec_t grace)
 {
-	msec_t grace = STOP_DEFAULT_GRACE;
 	struct job job;
 
 	ARRAY_FOREACH(member, tree)
@@ -53,11 +52,11 @@ static struct request
 request_make(const struct target *target, const struct options *opt)
 {
 	const struct record *record = &target->job.record;
-	struct request request =
-	    target->kind == TARGET_JOB && target->job.known ?
-	    (struct request){ record->signal, record->grace } :
-	    (struct request){ SIGTERM, grace_longest(&target->members) };
+	struct request request = { SIGTERM, STOP_DEFAULT_GRACE };
 
+	if (target->kind == TARGET_JOB && target->job.known)
+		request = (struct request){ record->signal, record->grace };
+	request.grace = grace_longest(&target->members, request.grace);
 	if (opt->signal != 0)
 		request.signal = opt->signal;
 	if (opt->grace != -1)

@@ -11,6 +11,7 @@
  * process that turns up in a later look was forked behind the first one.
  */
 #include <signal.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "job/deliver.h"
@@ -22,13 +23,14 @@ struct look {
 	struct pidset parents, wrappers;
 	struct pidset guards, guarded; /* nested ones, and what is below them */
 	struct pidset signalled, waiting; /* before this look */
-	struct pidset due;
+	struct pidset due, lasting;	  /* to be signalled; or to live on */
 	bool overdue;
 	int count;
 };
 
-bool
-deliver_is_survived(const struct proc *proc, int signo)
+/* Do its masks say that it does not simply die of this signal? */
+static bool
+survives(const struct proc *proc, int signo)
 {
 	return signo > 31 ||
 	    ((proc->caught | proc->blocked | proc->ignored) &
@@ -44,7 +46,7 @@ member_note(struct look *look, const struct member *member)
 	if (member->signalled) {
 		pidset_add(&look->signalled, proc->pid);
 		look->delivery->survived |=
-		    deliver_is_survived(proc, look->delivery->signal);
+		    survives(proc, look->delivery->signal);
 	} else if (member->wrapper != 0)
 		pidset_add(&look->waiting, proc->pid);
 
@@ -57,6 +59,38 @@ member_note(struct look *look, const struct member *member)
 	}
 }
 
+/*
+ * Was it started by a handler?  Of an orphan that is known only by its age: it
+ * is not if a busy parent that died of the signal could have forked it.
+ */
+static bool
+is_helper(const struct look *look, const struct proc *proc)
+{
+	const struct delivery *delivery = look->delivery;
+
+	return delivery->began != 0 && delivery->survived &&
+	    proc->start >= delivery->began &&
+	    (pidset_has(&look->lasting, proc->ppid) ||
+		proc->start > delivery->forks_until);
+}
+
+/* These pass the signal on without fail, so they are never overdue. */
+static bool
+is_known_wrapper(pid_t pid)
+{
+	static const char names[][12] = { "catatonit", "docker-init",
+		"dumb-init", "npm", "sudo", "tini", "tini-static" };
+	char name[PROC_NAME_SIZE];
+
+	if (proc_name(pid, name) == -1)
+		return false;
+	name[strcspn(name, " ")] = '\0'; /* as in "npm start" */
+	for (size_t i = 0; i < LENGTH(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
 /* Decides on a member that is new to us.  Returns true if it is due now. */
 static bool
 newcomer_is_due(struct look *look, struct member *member)
@@ -65,8 +99,7 @@ newcomer_is_due(struct look *look, struct member *member)
 	const struct proc *proc = &member->proc;
 	const bool guard = pidset_has(&look->guards, proc->pid);
 
-	if (delivery->began != 0 && delivery->survived &&
-	    proc->start >= delivery->began && !member->missed)
+	if (is_helper(look, proc))
 		return false;
 	if (pidset_has(&look->guarded, proc->pid) &&
 	    (!guard || pidset_has(&look->signalled, proc->ppid)))
@@ -74,8 +107,9 @@ newcomer_is_due(struct look *look, struct member *member)
 	else if (!guard && pidset_has(&look->wrappers, proc->ppid) &&
 	    inspect_handling(proc, delivery->signal) == HANDLING_YES) {
 		member->wrapper = proc->ppid;
-		member->had_handler = !proc->forked &&
-		    (proc->caught & SIGNAL_BIT(delivery->signal));
+		if (!proc->forked &&
+		    (proc->caught & SIGNAL_BIT(delivery->signal)))
+			memcpy(member->catcher, proc->name, sizeof(proc->name));
 	} else if (delivery->only != 0 && proc->pid != delivery->only &&
 	    !(guard && proc->ppid == delivery->only))
 		return false;
@@ -84,21 +118,29 @@ newcomer_is_due(struct look *look, struct member *member)
 }
 
 /*
- * A handler that has gone was for one signal, which has come.  Of a chain of
- * wrappers, one link at a time runs out of patience.
+ * A program that has removed its handler, as node's process.once() does, has
+ * had the signal from its wrapper.  In a chain of wrappers only the topmost
+ * waiter is overdue, for it may yet pass the signal down.
  */
 static bool
 waiter_is_due(const struct look *look, struct member *member)
 {
-	const struct delivery *delivery = look->delivery;
+	struct delivery *delivery = look->delivery;
+	const struct proc *proc = &member->proc;
 
-	if (member->had_handler &&
-	    !(member->proc.caught & SIGNAL_BIT(delivery->signal)))
+	if (member->catcher[0] != '\0' &&
+	    strcmp(member->catcher, proc->name) == 0 &&
+	    !(proc->caught & SIGNAL_BIT(delivery->signal)))
 		member->signalled = true;
-	return !member->signalled && delivery->only == 0 &&
-	    (member->proc.ppid != member->wrapper ||
-		(look->overdue &&
-		    !pidset_has(&look->waiting, member->wrapper)));
+	if (member->signalled || delivery->only != 0)
+		return false;
+	if (proc->ppid != member->wrapper)
+		return true;
+	if (!look->overdue || pidset_has(&look->waiting, member->wrapper) ||
+	    is_known_wrapper(member->wrapper))
+		return false;
+	delivery->late = true;
+	return true;
 }
 
 /* A parent that is wrongly taken for a wrapper dies, and so delays nobody. */
@@ -111,6 +153,8 @@ member_decide(struct look *look, struct member *member)
 	    (member->wrapper != 0 ? waiter_is_due(look, member) :
 				    newcomer_is_due(look, member)))
 		pidset_add(&look->due, proc->pid);
+	else if (!member->signalled || survives(proc, look->delivery->signal))
+		pidset_add(&look->lasting, proc->pid);
 	if (pidset_has(&look->parents, proc->pid) &&
 	    !(proc->ignored & SIGNAL_BIT(look->delivery->signal)) &&
 	    inspect_handling(proc, look->delivery->signal) != HANDLING_NO &&
@@ -126,12 +170,17 @@ member_send(struct look *look, const struct tree *tree, struct member *member)
 	const pid_t pid = member->proc.pid;
 
 	if (pidset_has(&look->due, pid) && !member->signalled) {
-		delivery->survived |=
-		    deliver_is_survived(&member->proc, delivery->signal);
+		const bool dies = !survives(&member->proc, delivery->signal);
+		const bool forker = pidset_has(&look->parents, pid) &&
+		    strchr("RD", member->proc.state) != NULL;
+
+		delivery->survived |= !dies;
 		member->signalled = true;
 		tree_signal(tree, member,
 		    pidset_has(&look->guards, pid) ? SIGTERM :
 						     delivery->signal);
+		if (dies && forker)
+			delivery->forks_until = proc_now();
 	} else if (member->wrapper != 0 && member->proc.state == 'T')
 		tree_signal(tree, member, 0);
 	return member->wrapper != 0 && !member->signalled;
@@ -147,7 +196,8 @@ deliver(struct delivery *delivery, struct tree *tree, bool overdue, int *count)
 {
 	struct look look = { .delivery = delivery, .overdue = overdue };
 	struct pidset *sets[] = { &look.parents, &look.wrappers, &look.guards,
-		&look.guarded, &look.signalled, &look.waiting, &look.due };
+		&look.guarded, &look.signalled, &look.waiting, &look.due,
+		&look.lasting };
 	bool again = delivery->began == 0;
 
 	ARRAY_FOREACH(member, tree)

@@ -9,9 +9,11 @@
 /* One stop signal, on its way to a tree over one look at it or several. */
 struct delivery {
 	int signal;
-	pid_t only;    /* if set, the others are not signalled yet */
-	ticks_t began; /* 0 before the first look */
-	bool survived; /* some member outlives the signal */
+	pid_t only;	     /* if set, the others are not signalled yet */
+	ticks_t began;	     /* 0 before the first look */
+	ticks_t forks_until; /* when the last busy forker was signalled */
+	bool survived;	     /* some member outlives the signal */
+	bool late; /* some member got it only when its wrapper was overdue */
 };
 
 /*
@@ -20,6 +22,3 @@ struct delivery {
  * have had their time.  Returns true if another look is needed.
  */
 bool deliver(struct delivery *, struct tree *, bool overdue, int *count);
-
-/* Do its masks say that it does not simply die of this signal? */
-bool deliver_is_survived(const struct proc *, int signo);

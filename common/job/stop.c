@@ -55,6 +55,8 @@ stop_begin(struct stop *stop, int signo, msec_t grace)
 		stop->dump_time = STOP_DUMP_TIME;
 	}
 	if (stop->phase == STOP_GRACE) {
+		if (clock_after(grace) < stop->deadline)
+			stop->extension = 0;
 		stop->deadline = MIN(stop->deadline, clock_after(grace));
 		stop->wrappers_until = MIN(stop->wrappers_until, halfway(stop));
 	}
@@ -86,6 +88,10 @@ delivery_step(struct stop *stop)
 	else
 		stop->next_round = NEVER;
 	stop->pause = MIN(2 * stop->pause, PAUSE_MAX);
+	if (stop->delivery.late && stop->deadline != NEVER) {
+		stop->deadline += stop->extension;
+		stop->extension = 0;
+	}
 	if (overdue)
 		stop->wrappers_until = halfway(stop);
 }
@@ -98,6 +104,7 @@ stop_signal(struct stop *stop, pid_t only)
 	stop->delivery =
 	    (struct delivery){ .signal = stop->delivery.signal, .only = only };
 	stop->wrappers_until = halfway(stop);
+	stop->extension = stop->wrappers_until - clock_now();
 	stop->pause = 2;
 	delivery_step(stop);
 }
@@ -120,8 +127,8 @@ members_kill(struct tree *tree, const struct pidset *except)
 }
 
 /*
- * While core dumps are written, kills only the members that they can do
- * without, and returns true.  The end of an ancestor could cut one short.
+ * If a member is writing a core dump, returns true, and kills all but those
+ * writers and their ancestors, whose end could cut a dump short.
  */
 static bool
 dumps_await(struct stop *stop, int *sent)

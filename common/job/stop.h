@@ -25,6 +25,7 @@ struct stop {
 	msec_t deadline; /* of the phase */
 	struct delivery delivery;
 	msec_t wrappers_until; /* how long they have to pass the signal on */
+	msec_t extension;      /* of the grace period, if they do not */
 	msec_t pause;	       /* from one look of the delivery to the next */
 	msec_t next_round;     /* that look; or KILL to our children */
 	msec_t next_sweep;     /* KILL to all */

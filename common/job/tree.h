@@ -9,11 +9,10 @@
 
 struct member {
 	struct proc proc;
-	bool spared;	  /* it is traced, but gets no signal */
-	bool signalled;	  /* it has had the stop signal, from whomever */
-	bool missed;	  /* it is known to be older than the stop signal */
-	pid_t wrapper;	  /* if set, the parent that is to pass that on */
-	bool had_handler; /* for it, when it was left to the wrapper */
+	bool spared;	/* it is traced, but gets no signal */
+	bool signalled; /* it has had the stop signal, from whomever */
+	pid_t wrapper;	/* if set, the parent that is to pass that on */
+	char catcher[PROC_NAME_SIZE]; /* its name then, if it had a handler */
 	bool killed;
 	int error; /* why the last signal failed */
 };

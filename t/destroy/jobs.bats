@@ -111,6 +111,12 @@ load ../lib/common
 	assert_alive "$member"
 }
 
+@test "without -g, a job has the longest grace period of the guards in it" {
+	start_job outer "pg-shell-guard -g 1h -c 'trap \"sleep 0.5; echo >finished; exit\" TERM; member hold & wait'" -g 50ms
+	pg-destroy -q outer
+	[ -e finished ]
+}
+
 # bats test_tags=core
 @test "a name that several jobs have is refused" {
 	start_job web 'member hold'

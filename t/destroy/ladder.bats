@@ -23,6 +23,21 @@ load ../lib/common
 	done
 }
 
+@test "a job that forks all the time beside a handler is ended by the stop signal alone" {
+	mkfifo gate
+	for _ in 1 2 3 4 5; do
+		start_job web '(trap exit TERM; echo $$; read -r _ <>gate) & i=0; while [ $((i += 1)) -lt 500 ]; do sleep 300 & done; wait' -g 1h
+		kill "$guard"
+		await_gone "$guard"
+	done
+}
+
+@test "a helper that a handler leaves behind in a job is not signalled" {
+	start_job web 'trap "(sleep 0.3 && echo >saved) & exit" TERM; member hold & wait' -g 1h
+	pg-destroy -q web
+	[ -e saved ]
+}
+
 @test "a helper that a handler leaves behind in a tree is not signalled" {
 	spawn sh -c 'trap "(sleep 0.3 && echo >saved) & exit" TERM; member hold & wait' >out
 	await test -s out
@@ -52,6 +67,8 @@ assert_dump_whole() {
 	rm core*
 }
 
+# ASan turns core dumps off.
+# bats test_tags=unsanitized
 @test "a guard lets a core dump finish" {
 	dumper_prepare
 	spawn pg-shell-guard -s ABRT -g 1h "${dumper[@]}" >out
@@ -71,6 +88,8 @@ assert_dump_whole() {
 	assert_dump_whole
 }
 
+# ASan turns core dumps off.
+# bats test_tags=unsanitized
 @test "a core dump in a nested job may finish, while other members are killed" {
 	dumper_prepare
 	spawn pg-shell-guard -g 1ms sh -c 'spy log >spy & pg-shell-guard -g 1h "$@" >out; :' sh "${dumper[@]}"

@@ -14,6 +14,7 @@ setup() {
 		while (info := signal.sigwaitinfo(signals)).si_signo == signal.SIGTERM:
 		    print("parent" if info.si_pid == parent else "other", file=open("log", "a"), flush=True)
 	EOF
+	mkfifo gate
 	spy=(/usr/bin/python3 spy.py)
 }
 
@@ -185,6 +186,29 @@ subprocess.call(sys.argv[1:])")
 	deaf None
 	job_stop -g 6s "${deaf[@]}" tini -s -- "${spy[@]}"
 	assert_sender parent
+}
+
+@test "a child that tini has signalled gets no second signal, however long it takes" {
+	job_stop -g 1s --report report tini -s -- "${spy[@]}"
+	reap "$pid"
+	assert_equal "$(<log)" parent
+	assert_json '.killed >= 1' report
+}
+
+@test "a child that is signalled late still has the whole grace period" {
+	deaf None
+	job_stop -g 4s "${deaf[@]}" sh -c 'trap "sleep 2.5; echo >clean; exit" TERM; echo $$ >ready; read -r _ <>gate'
+	reap "$pid"
+	[ -e clean ]
+}
+
+@test "a child that executes another program while it waits for its wrapper is signalled" {
+	deaf 'open("told", "w").close()'
+	job_stop -g 4s --report report "${deaf[@]}" sh -c 'trap : TERM; echo $$ >ready; read -r _ <>gate; exec sleep 300'
+	await test -e told
+	echo >gate
+	reap "$pid"
+	assert_json '.killed == 0' report
 }
 
 @test "a child that does not handle the signal is not left to its parent" {
