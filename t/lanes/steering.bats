@@ -30,7 +30,6 @@ is_unseen_until_ready() {
 	is_unseen_until_ready 'listening(kind=UDP)' udp:8080
 }
 
-# bats test_tags=core
 @test "users of a TCP port given with -l reach a successor only once it is ready" {
 	is_unseen_until_ready 'given()' 8080 -l 8080
 }
@@ -50,6 +49,15 @@ is_unseen_until_ready() {
 	client -n 20 run 8080 bodies
 	assert_answered_by 1
 	await lanes_are 1
+}
+
+# bats test_tags=core
+@test "no user of a port given with -l reaches the incumbent once --swap has returned" {
+	start_handoff --settle 0 -l 8080 sh -c 'exec reply poll $PG_GENERATION'
+	exec {kept}<>/dev/tcp/127.0.0.1/8080
+	swap 0
+	client -n 20 run 8080 bodies
+	assert_answered_by 2
 }
 
 @test "older generations may end in any order, and users stay with the newest" {
