@@ -8,7 +8,7 @@
 #include "base/msg.h"
 #include "base/sig.h"
 #include "children.h"
-#include "closing.h"
+#include "close_fds.h"
 #include "front.h"
 #include "keeper.h"
 #include "relay.h"

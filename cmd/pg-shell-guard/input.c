@@ -95,8 +95,8 @@ input_flow(pid_t pid, struct input input)
 {
 	if (input.inode == 0)
 		return (struct flow){ 0 };
-	return input.is_socket ? flow_of_socket(input.inode) :
-				 flow_of_pipe(pid, input.fd);
+	return input.is_socket ? peek_socket(input.inode) :
+				 peek_pipe(pid, input.fd);
 }
 
 bool
@@ -105,5 +105,5 @@ output_is_full(pid_t pid)
 	const struct input output = input_at(pid, STDOUT_FILENO);
 
 	return output.inode != 0 && !output.is_socket &&
-	    flow_pipe_is_full(pid, STDOUT_FILENO);
+	    peek_pipe_is_full(pid, STDOUT_FILENO);
 }

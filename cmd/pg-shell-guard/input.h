@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "flow.h"
+#include "peek.h"
 
 /* Zeroed, it is neither a pipe nor a socket. */
 struct input {

@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/cli.h"
 #include "base/msg.h"
-#include "closing.h"
+#include "close_fds.h"
 #include "events.h"
 #include "keeper.h"
 #include "relay.h"

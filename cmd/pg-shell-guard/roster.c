@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "arguments.h"
 #include "base/array.h"
 #include "base/msg.h"
 #include "base/text.h"
 #include "duration.h"
+#include "member_argv.h"
 #include "roster.h"
 
 enum { NAMED_MAX = 5, WORDS_SIZE = 81, INDENT_MAX = 10 };
@@ -70,7 +70,7 @@ entries_complete(struct entry entries[], size_t count)
 	for (size_t i = 0; answers != NULL && i < count; i++)
 		if (ARRAY_PUSH(&pids, entries[i].proc.pid) == -1)
 			break;
-	arguments_read(&pids, answers);
+	member_argv_read(&pids, answers);
 	for (size_t i = 0; i < pids.count; i++)
 		entries[i].arguments = answers[i];
 	free(answers);

@@ -9,7 +9,7 @@
 
 #include "base/retry.h"
 #include "base/sig.h"
-#include "closing.h"
+#include "close_fds.h"
 #include "title.h"
 #include "witness.h"
 

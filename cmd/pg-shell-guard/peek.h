@@ -1,4 +1,4 @@
-/* What is on its way through a pipe or a socket that another process reads. */
+/* Looking into the pipes and sockets of another process, without reading. */
 #pragma once
 
 #include <sys/types.h>
@@ -12,10 +12,10 @@ struct flow {
 };
 
 /* Looks into the pipe that a process reads on this descriptor. */
-struct flow flow_of_pipe(pid_t, int fd);
+struct flow peek_pipe(pid_t, int fd);
 
 /* Has the pipe that it writes on this descriptor no room? */
-bool flow_pipe_is_full(pid_t, int fd);
+bool peek_pipe_is_full(pid_t, int fd);
 
 /* Looks into a Unix or TCP socket of our network namespace. */
-struct flow flow_of_socket(ino_t);
+struct flow peek_socket(ino_t);

@@ -7,8 +7,8 @@
 #include <stdnoreturn.h>
 #include <unistd.h>
 
-#include "arguments.h"
 #include "base/retry.h"
+#include "member_argv.h"
 #include "proc/proc.h"
 
 enum {
@@ -113,7 +113,7 @@ helper_use(const struct pids *pids, struct answer answers[], size_t next)
 }
 
 void
-arguments_read(const struct pids *pids, struct answer answers[])
+member_argv_read(const struct pids *pids, struct answer answers[])
 {
 	size_t next = 0;
 

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "flow.h"
+#include "peek.h"
 #include "proc/descriptors.h"
 
 enum {
@@ -64,7 +64,7 @@ struct tcp_reply {
 };
 
 struct flow
-flow_of_pipe(pid_t pid, int fd)
+peek_pipe(pid_t pid, int fd)
 {
 	struct pollfd end = { .fd = descriptor_open(pid, fd,
 				  O_RDONLY | O_NONBLOCK | O_NOCTTY) };
@@ -79,7 +79,7 @@ flow_of_pipe(pid_t pid, int fd)
 }
 
 bool
-flow_pipe_is_full(pid_t pid, int fd)
+peek_pipe_is_full(pid_t pid, int fd)
 {
 	struct pollfd end = { .events = POLLOUT,
 		.fd = descriptor_open(pid, fd,
@@ -148,7 +148,7 @@ tcp_ask(int diag, uint32_t inode)
 }
 
 struct flow
-flow_of_socket(ino_t inode)
+peek_socket(ino_t inode)
 {
 	const int diag =
 	    socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_DIAG);

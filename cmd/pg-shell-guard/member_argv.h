@@ -7,4 +7,4 @@
 #include "proc/memory.h"
 
 /* Fills in an answer for each pid.  One that comes too late stays zeroed. */
-void arguments_read(const struct pids *, struct answer answers[]);
+void member_argv_read(const struct pids *, struct answer answers[]);

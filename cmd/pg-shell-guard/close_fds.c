@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/syscalls.h"
-#include "closing.h"
+#include "close_fds.h"
 #include "proc/descriptors.h"
 
 static int
