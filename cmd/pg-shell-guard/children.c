@@ -55,9 +55,9 @@ children_note_outsiders(struct tree *outsiders)
 }
 
 /*
- * Those orphans are now mixed with the keeper's children, and only their groups
- * tell them apart.  No member is in a group that is older than the job, except
- * on a terminal in our own.
+ * The front has adopted both the dead keeper's children and the outsiders'
+ * orphans, and only their groups tell them apart.  No member is in a group that
+ * is older than the job, except on a terminal in our own.
  */
 void
 children_add_outsiders(struct tree *outsiders, bool on_terminal)

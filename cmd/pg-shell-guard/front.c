@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/cli.h"
 #include "base/msg.h"
 #include "base/sig.h"
 #include "children.h"
-#include "close_fds.h"
 #include "front.h"
 #include "keeper.h"
 #include "relay.h"
@@ -26,20 +24,6 @@ struct front {
 	int interrupted; /* the signal that cut the wait for leftovers, or 0 */
 };
 
-/* What we hold of the command's would keep a pipe open, or a mount busy. */
-static void
-front_let_go(struct job *job)
-{
-	const int keep[] = { STDERR_FILENO, job->record_fd, job->report.fd,
-		job->report.status_fd };
-
-	close_all_except(keep, LENGTH(keep));
-	job->owner.count = 0;
-	job->owner.fd = -1;
-	if (!report_is_relative(&job->report))
-		(void)!chdir("/");
-}
-
 static void
 front_settle(struct front *front)
 {
@@ -49,7 +33,10 @@ front_settle(struct front *front)
 	if (record->command == 0)
 		return;
 	front->settled = true;
-	/* The quick test passes an outer /proc that gives us the same pid. */
+	/*
+	 * The /proc of an outer PID namespace is useless to us.  At the start
+	 * we only checked that it lists us by our pid, which it may by chance.
+	 */
 	if (proc_inner_pid(record->front) > 0) {
 		kill(record->keeper, SIGKILL);
 		table_require(EXIT_WRAPPER);
@@ -135,7 +122,10 @@ front_run(struct job *job, const struct terminal *terminal)
 {
 	struct front front = { .job = job, .terminal = terminal };
 
-	front_let_go(job);
+	/* The keeper alone watches the owner. */
+	job->owner.count = 0;
+	job->owner.fd = -1;
+	job_let_go(job);
 	while (!front.keeper_gone && job->record.state != RECORD_FAILED)
 		front_turn(&front);
 	witness_end(&front.witness);

@@ -1,11 +1,13 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
+#include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/msg.h"
 #include "children.h"
+#include "close_fds.h"
 #include "events.h"
 #include "job.h"
 #include "relay.h"
@@ -41,6 +43,22 @@ job_publish(struct job *job)
 	job->record.stopped = stop_count(&job->stop);
 	job->record.killed = job->stop.killed;
 	return record_write(job->record_fd, &job->record);
+}
+
+void
+job_let_go(const struct job *job)
+{
+	const int own[] = { STDERR_FILENO, job->record_fd, job->signal_fd,
+		job->report.fd, job->report.status_fd, job->owner.fd,
+		job->wire.ends[0], job->wire.ends[1] };
+	int keep[LENGTH(own) + OWNERS_MAX];
+
+	memcpy(keep, own, sizeof(own));
+	for (size_t i = 0; i < job->owner.count; i++)
+		keep[LENGTH(own) + i] = job->owner.at[i].pidfd;
+	close_all_except(keep, LENGTH(own) + job->owner.count);
+	if (!report_is_relative(&job->report))
+		(void)!chdir("/");
 }
 
 static void
@@ -272,7 +290,10 @@ ladder_step(struct job *job)
 		stop_trace(stop);
 		outcome_grace_ran_out(&job->outcome, &stop->tree);
 	}
-	/* This takes one call, where the ladder takes a round a generation. */
+	/*
+	 * The tripwire kills the command's whole group at once.  The ladder
+	 * would need a round for each generation of processes.
+	 */
 	if (job->outcome.cause == CAUSE_GUARD_KILLED && !job->guests.present)
 		tripwire_fire(&job->wire);
 	guests_step(&job->guests, stop);

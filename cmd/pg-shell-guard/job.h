@@ -43,6 +43,12 @@ struct job {
 /* Writes the record for others to read.  Returns 0, or -1. */
 int job_publish(struct job *);
 
+/*
+ * Closes every descriptor that is not the job's own, and leaves the working
+ * directory.  They would keep a pipe open, or a mount busy.
+ */
+void job_let_go(const struct job *);
+
 /* Runs the job until it is empty or has failed; the status is in the record. */
 void job_supervise(struct job *);
 

@@ -3,10 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/cli.h"
 #include "base/msg.h"
-#include "close_fds.h"
 #include "events.h"
 #include "keeper.h"
 #include "relay.h"
@@ -35,23 +33,6 @@ keeper_set_up(struct job *job)
 		_exit(EXIT_WRAPPER);
 }
 
-/* What we hold of the command's would keep a pipe open, or a mount busy. */
-static void
-keeper_let_go(const struct job *job)
-{
-	const int own[] = { STDERR_FILENO, job->record_fd, job->signal_fd,
-		job->report.fd, job->report.status_fd, job->owner.fd,
-		job->wire.ends[0], job->wire.ends[1] };
-	int keep[LENGTH(own) + OWNERS_MAX];
-
-	memcpy(keep, own, sizeof(own));
-	for (size_t i = 0; i < job->owner.count; i++)
-		keep[LENGTH(own) + i] = job->owner.at[i].pidfd;
-	close_all_except(keep, LENGTH(own) + job->owner.count);
-	if (!report_is_relative(&job->report))
-		(void)!chdir("/");
-}
-
 void
 keeper_run(struct job *job, const struct launch *launch)
 {
@@ -67,7 +48,7 @@ keeper_run(struct job *job, const struct launch *launch)
 	job->command_alive = true;
 	job_publish(job);
 	report_start(&job->report, &job->record);
-	keeper_let_go(job);
+	job_let_go(job);
 	/* Linux lets a wire lead to a group that has not been made yet. */
 	if ((launch->on_terminal || !launch->leads_group) &&
 	    tripwire_open(&job->later_wire) == 0)

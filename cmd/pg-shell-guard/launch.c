@@ -119,7 +119,10 @@ start_in_new_group(char *stack_top)
 		return -1;
 	exec_await();
 	if (founder != 0) {
-		/* A slow child may not have joined yet; a quick one refuses. */
+		/*
+		 * The group vanishes with its founder unless the child is in
+		 * it.  So if the child has not moved there yet, we move it.
+		 */
 		if (getpgid(pid) == getpid())
 			setpgid(pid, founder);
 		RETRY(waitpid(founder, NULL, 0));

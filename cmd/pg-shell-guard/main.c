@@ -70,6 +70,7 @@ static void
 job_prepare(struct job *job, const struct options *opt)
 {
 	*job = (struct job){ .opt = opt,
+		.signal_fd = -1,
 		.wire = { { -1, -1 } },
 		.later_wire = { { -1, -1 } },
 		.leftovers.opt = opt,

@@ -13,6 +13,7 @@
 #include "job/keeper.h"
 #include "owner.h"
 #include "proc/handle.h"
+#include "proc/inspect.h"
 #include "proc/memory.h"
 
 static bool
@@ -96,7 +97,7 @@ stands_between(pid_t pid, struct proc *shell)
 {
 	return proc_is_shell(pid) && proc_read(pid, shell) == 0 &&
 	    shell->ppid != 0 && shell->sid != pid &&
-	    !(shell->ignored & 1U << (SIGHUP - 1)) &&
+	    !(shell->ignored & SIGNAL_BIT(SIGHUP)) &&
 	    (shell->forked || (shell->state != 'D' && runs_string(pid)));
 }
 

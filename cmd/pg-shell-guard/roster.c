@@ -11,7 +11,7 @@
 #include "member_argv.h"
 #include "roster.h"
 
-enum { NAMED_MAX = 5, WORDS_SIZE = 81, INDENT_MAX = 10 };
+enum { WORDS_SIZE = 81, INDENT_MAX = 10 };
 
 static int
 parent_compare(const void *left, const void *right)
@@ -142,17 +142,14 @@ const char *
 roster_describe(const struct roster *roster, size_t first,
     char text[ROSTER_TEXT])
 {
-	const size_t end = MIN(roster->count, first + NAMED_MAX);
 	char words[WORDS_SIZE];
 
 	text[0] = '\0';
-	for (size_t i = first; i < end; i++)
-		text_append(text, ROSTER_TEXT, "%s%s (%d)",
-		    i > first ? ", " : "", entry_words(&roster->at[i], words),
-		    roster->at[i].proc.pid);
-	if (end < roster->count)
-		text_append(text, ROSTER_TEXT, " and %zu more",
-		    roster->count - end);
+	for (size_t i = first; text_list_next(text, ROSTER_TEXT, i - first,
+		 roster->count - first);
+	     i++)
+		text_append(text, ROSTER_TEXT, "%s (%d)",
+		    entry_words(&roster->at[i], words), roster->at[i].proc.pid);
 	return text;
 }
 

@@ -75,3 +75,17 @@ text_append(char *dst, size_t size, const char *format, ...)
 	vsnprintf(dst + used, size - used, format, args);
 	va_end(args);
 }
+
+bool
+text_list_next(char *dst, size_t size, size_t i, size_t count)
+{
+	const size_t named_max = 5;
+
+	if (i >= count)
+		return false;
+	if (i >= named_max)
+		text_append(dst, size, " and %zu more", count - i);
+	else if (i > 0)
+		text_append(dst, size, ", ");
+	return i < named_max;
+}

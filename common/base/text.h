@@ -17,3 +17,9 @@ char *text_escape(char *dst, size_t size, const char *src);
 /* Appends what fits to the string in dst. */
 void text_append(char *dst, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/*
+ * Appends what goes before item i of a list, and returns true; or ends the
+ * list, with "and N more" after five, and returns false.
+ */
+bool text_list_next(char *dst, size_t size, size_t i, size_t count);
