@@ -12,7 +12,7 @@
 #include "job/tree.h"
 #include "proc/handle.h"
 
-enum { NAMED_MAX = 5, REAPER_PASSES = 3, ANCESTOR_TRIES = 5 };
+enum { REAPER_PASSES = 3, ANCESTOR_TRIES = 5 };
 
 struct walk {
 	struct tree *tree;
@@ -266,13 +266,10 @@ tree_describe(const struct tree *tree, tree_reason *reason, char *text,
     size_t size)
 {
 	text[0] = '\0';
-	for (size_t i = 0; i < tree->count && i < NAMED_MAX; i++)
-		text_append(text, size, "%s%s (%d%s%s)", i > 0 ? ", " : "",
-		    tree->at[i].proc.name, tree->at[i].proc.pid,
-		    reason ? ": " : "", reason ? reason(&tree->at[i]) : "");
-	if (tree->count > NAMED_MAX)
-		text_append(text, size, " and %zu more",
-		    tree->count - NAMED_MAX);
+	for (size_t i = 0; text_list_next(text, size, i, tree->count); i++)
+		text_append(text, size, "%s (%d%s%s)", tree->at[i].proc.name,
+		    tree->at[i].proc.pid, reason ? ": " : "",
+		    reason ? reason(&tree->at[i]) : "");
 	return text;
 }
 
