@@ -129,3 +129,19 @@ assert_deploys() {
 	run -3 ask --swap -J
 	assert_json ".directory == \"$PWD/releases/one\""
 }
+
+@test "started by sudo, it deploys through the link" {
+	sudo -n true 2>/dev/null || skip "needs to run sudo"
+	release one
+	spawn env -C current sudo env "PATH=$PATH" pg-handoff -S "$PWD/ctl" -l 8080 --settle 0 ./server 2>log
+	await_state serving
+	assert_deploys two
+}
+
+@test "started by start-stop-daemon, it deploys through the link" {
+	release one
+	start-stop-daemon --start --background --chdir "$PWD/current" --pidfile "$PWD/pid" \
+		--startas "$BUILD/bin/pg-handoff" -- -S "$PWD/ctl" -l 8080 --settle 0 ./server 3>&-
+	await_state serving
+	assert_deploys two
+}
