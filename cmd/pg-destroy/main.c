@@ -7,7 +7,7 @@
 #include "refusals.h"
 #include "respawn.h"
 #include "result.h"
-#include "select/place.h"
+#include "select/port_or_socket.h"
 
 /* We need a job's members only to show them, or for their grace periods. */
 static void

@@ -1,7 +1,7 @@
 #include "refusals.h"
 #include "base/array.h"
 #include "base/msg.h"
-#include "select/place.h"
+#include "select/port_or_socket.h"
 #include "unit.h"
 
 static void

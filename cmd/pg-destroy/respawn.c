@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "respawn.h"
-#include "select/place.h"
+#include "select/port_or_socket.h"
 #include "unit.h"
 
 /* How long a new process is given to take the place. */

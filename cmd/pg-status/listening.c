@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "listening.h"
 #include "need.h"
-#include "select/place.h"
+#include "select/port_or_socket.h"
 
 /* A process, and enough of its listeners to tell who has the same ones. */
 struct holder {

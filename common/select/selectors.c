@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/parse.h"
 #include "select/pidfile.h"
-#include "select/place.h"
+#include "select/port_or_socket.h"
 #include "select/selectors.h"
 
 static bool

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "select/place.h"
+#include "select/port_or_socket.h"
 
 enum fit { FIT_NONE, FIT_BY_NAME, FIT_EXACT };
 
