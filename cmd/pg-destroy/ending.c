@@ -96,8 +96,7 @@ new_step(struct ending *ending)
 	guard_signal(job, SIGCONT);
 	ending->answer_by = clock_after(STOP_REACTION);
 	/* The keeper may add half, for a member that it signalled late. */
-	enter(ending, ENDING_ASKED,
-	    grace == NEVER ? NEVER : grace + grace / 2 + STOP_REACTION);
+	enter(ending, ENDING_ASKED, stop_longest(grace));
 	if (!asked &&
 	    (ending->record_fd == -1 || record.state < RECORD_STOPPING))
 		ladder_begin(ending, grace);

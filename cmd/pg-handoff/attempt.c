@@ -33,7 +33,7 @@ swap_stop_limit(const struct swap *swap)
 {
 	const msec_t grace = swap->spawner.launch->grace;
 
-	return grace == NEVER ? NEVER : grace + 3 * STOP_PATIENCE;
+	return grace == NEVER ? NEVER : stop_longest(grace) + 3 * STOP_PATIENCE;
 }
 
 void

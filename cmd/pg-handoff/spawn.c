@@ -228,7 +228,6 @@ spawn_generation(struct spawner *spawner, const struct release *release)
 {
 	struct generation *generation = generation_new();
 	struct lanes *lanes = &spawner->service->lanes;
-	const msec_t grace = spawner->launch->grace;
 	const pid_t parent = getpid();
 	int channel[2] = { -1, -1 }, news;
 	pid_t pid = -1;
@@ -237,7 +236,7 @@ spawn_generation(struct spawner *spawner, const struct release *release)
 		return NULL;
 	generation->number = generation->binder.generation =
 	    spawner->started + 1;
-	generation->grace = grace == NEVER ? NEVER : grace + STOP_REACTION;
+	generation->grace = stop_longest(spawner->launch->grace);
 	if (lanes_open(lanes, generation->number) == 0 &&
 	    notify_open(&generation->notify) == 0 &&
 	    channel_open(spawner->launch, channel) == 0 &&

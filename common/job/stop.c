@@ -65,6 +65,14 @@ stop_begin(struct stop *stop, int signo, msec_t grace)
 	grace_check(stop);
 }
 
+msec_t
+stop_longest(msec_t grace)
+{
+	return grace == NEVER ?
+	    NEVER :
+	    grace + MIN(grace / 2, WRAPPER_MAX) + STOP_REACTION;
+}
+
 int
 stop_trace(struct stop *stop)
 {

@@ -70,3 +70,6 @@ const char *stop_describe(const struct stop *, char *text, size_t size);
 
 /* Writes the counts and the survivors, as members of an open object. */
 void stop_json(const struct stop *, struct json *);
+
+/* Returns how long a guard may take to get to KILL, and not be stuck. */
+msec_t stop_longest(msec_t grace);
