@@ -45,6 +45,7 @@ backlog_is_served() {
 @test "a server that polls its socket before it binds it, as on Asio, can take over a lane" {
 	next_is 'import select' 'sock, polled = socket(), select.epoll()' \
 		'polled.register(sock, select.EPOLLIN | select.EPOLLET)' \
+		'sock.setsockopt(SOL_SOCKET, SO_REUSEADDR, 1)' \
 		'sock.bind(("127.0.0.1", 8080)); sock.listen(); sock.setblocking(False)' \
 		'while True:' \
 		'    try: converse(sock.accept()[0], lambda path: reply())' \
