@@ -8,6 +8,8 @@
 
 /* How long a new process is given to take the place. */
 #define WATCH SECOND
+/* And a service that has ended with its listener, to be started again. */
+#define RESTART_WATCH (10 * SECOND)
 
 static int
 parent_add(struct respawn *respawn, pid_t pid)
@@ -110,11 +112,16 @@ failure_add(const struct respawn *respawn, struct tasks *tasks)
 int
 respawn_check(struct respawn *respawn, struct tasks *tasks)
 {
-	const msec_t deadline = clock_after(WATCH);
+	const size_t parents = respawn->parents.count;
+	const msec_t began = clock_now();
 
-	for (;; clock_sleep(clock_after(2))) {
-		const bool last = clock_passed(deadline) ||
-		    (!respawn->in_service && !parents_are_busy(respawn));
+	for (;; clock_sleep(clock_after(2 + (clock_now() - began) / 64))) {
+		const bool busy = parents_are_busy(respawn),
+			   ended = respawn->in_service &&
+		    respawn->parents.count < parents,
+			   last = clock_passed(began +
+				      (ended ? RESTART_WATCH : WATCH)) ||
+		    (!respawn->in_service && !busy);
 
 		if (place_holders(&respawn->holders, respawn->place) == -1)
 			return -1;

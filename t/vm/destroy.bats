@@ -40,7 +40,7 @@ as_plain() {
 }
 
 @test "--port fails if systemd restarts the wrapper of the listener" {
-	service_start -p Restart=always -p RestartSec=100ms sh -c 'pg-adopt -l 3000 member hold; exit 1'
+	service_start -p Restart=always -p RestartSec=2s sh -c 'pg-adopt -l 3000 member hold; exit 1'
 	run -3 pg-destroy --port 3000
 	assert_line --regexp '^port 3000: .*holds the port'
 }
