@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "job/tree.h"
 #include "members.h"
-#include "proc/descriptors.h"
 
 bool
 inodes_have(const struct inodes *inodes, ino_t inode)
@@ -14,15 +13,6 @@ inodes_have(const struct inodes *inodes, ino_t inode)
 	return false;
 }
 
-static int
-socket_collect(const struct descriptor *each, void *context)
-{
-	struct inodes *inodes = context;
-	const ino_t inode = descriptor_socket(each);
-
-	return inode != 0 ? ARRAY_PUSH(inodes, inode) : 0;
-}
-
 /* A member that ends meanwhile may have left its socket to a new child. */
 int
 members_sockets(const struct proc *guard, struct inodes *inodes)
@@ -31,8 +21,7 @@ members_sockets(const struct proc *guard, struct inodes *inodes)
 	int result = tree_trace(&members);
 
 	ARRAY_FOREACH(member, &members)
-		if (descriptors_each(member->proc.pid, socket_collect,
-			inodes) == -1)
+		if (descriptors_sockets(member->proc.pid, inodes) == -1)
 			result = -1;
 	tree_free(&members);
 	return result;

@@ -1,12 +1,8 @@
 /* Which sockets the processes of a generation hold. */
 #pragma once
 
+#include "proc/descriptors.h"
 #include "proc/proc.h"
-
-struct inodes {
-	ino_t *at;
-	size_t count;
-};
 
 bool inodes_have(const struct inodes *, ino_t);
 

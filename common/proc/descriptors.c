@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/fd.h"
 #include "proc/descriptors.h"
 #include "proc/procfs.h"
@@ -133,4 +134,19 @@ descriptor_each_polled(const struct descriptor *each,
 			&polled.inode) == 4)
 			visit(&polled, context);
 	free(text);
+}
+
+static int
+socket_collect(const struct descriptor *each, void *context)
+{
+	struct inodes *inodes = context;
+	const ino_t inode = descriptor_socket(each);
+
+	return inode != 0 ? ARRAY_PUSH(inodes, inode) : 0;
+}
+
+int
+descriptors_sockets(pid_t pid, struct inodes *inodes)
+{
+	return descriptors_each(pid, socket_collect, inodes);
 }

@@ -42,3 +42,11 @@ struct polled {
 /* If it is an epoll set, visits each entry. */
 void descriptor_each_polled(const struct descriptor *,
     void (*visit)(const struct polled *, void *), void *);
+
+struct inodes {
+	ino_t *at;
+	size_t count;
+};
+
+/* Appends the inode of each of its sockets.  Returns 0, or -1. */
+int descriptors_sockets(pid_t, struct inodes *);

@@ -25,11 +25,6 @@ static const struct socket_table tables[] = {
 	{ "net/unix", PROTOCOL_UNIX, AF_UNIX },
 };
 
-struct inodes {
-	ino_t *at;
-	size_t count;
-};
-
 /* A network namespace, by its inode, and a process in it. */
 struct resident {
 	ino_t namespace;
@@ -91,21 +86,11 @@ namespace_visit(struct listeners *listeners, struct resident from, int port)
 	return result;
 }
 
-static int
-socket_collect(const struct descriptor *each, void *context)
-{
-	struct inodes *inodes = context;
-	const ino_t inode = descriptor_socket(each);
-
-	return inode != 0 ? ARRAY_PUSH(inodes, inode) : 0;
-}
-
 static struct answer
 sockets_ask(pid_t pid)
 {
 	struct inodes inodes = { 0 };
-	int error =
-	    descriptors_each(pid, socket_collect, &inodes) == -1 ? errno : 0;
+	int error = descriptors_sockets(pid, &inodes) == -1 ? errno : 0;
 
 	if (error != 0 && getpgid(pid) == -1 && errno == ESRCH)
 		error = 0; /* it has ended, and so holds nothing */
