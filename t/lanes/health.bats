@@ -149,6 +149,7 @@ probe_reaches_the_successor() {
 @test "an exec: probe that never reaches the successor does not pass one that hangs" {
 	next_is 'serve(listening())'
 	start_handoff --settle 0 --ready exec:true --ready-timeout 2s ./odd
+	await serves 8080 1
 	next_is 'sock = listening()' 'signal.pause()'
 	swap 3 'not seen to accept'
 }
