@@ -135,19 +135,6 @@ wait_explain(struct task *task, msec_t waited)
 }
 
 static int
-members_merge(struct tree *tree, const struct tree *more)
-{
-	struct pidset known = { 0 };
-	int result = tree_index(tree, &known);
-
-	ARRAY_FOREACH(member, more)
-		if (result == 0 && !pidset_has(&known, member->proc.pid))
-			result = tree_add(tree, &member->proc);
-	pidset_free(&known);
-	return result;
-}
-
-static int
 remains_take(const struct job *job, struct tree *members, void *tasks)
 {
 	ARRAY_FOREACH(task, (struct tasks *)tasks) {
@@ -156,7 +143,7 @@ remains_take(const struct job *job, struct tree *members, void *tasks)
 		if (ending->stage != ENDING_ABANDONED ||
 		    strcmp(job->record.id, ending->job.record.id) != 0)
 			continue;
-		if (members_merge(&ending->stop.tree, members) == -1)
+		if (tree_merge(&ending->stop.tree, members) == -1)
 			ending_fail(ending);
 	}
 	tree_free(members);

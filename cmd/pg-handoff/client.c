@@ -11,6 +11,7 @@
 #include "base/msg.h"
 #include "base/text.h"
 #include "client.h"
+#include "field.h"
 
 #define WAIT_PAUSE_MAX ((msec_t)20)
 
@@ -144,13 +145,11 @@ request_send(const struct options *opt, const char *request,
 	return true;
 }
 
-/* Quotes inside a JSON string are escaped, so a key cannot be mistaken. */
 static bool
 says_ready(const struct reply *reply)
 {
-	return reply->json != NULL &&
-	    strstr(reply->json, "\"ready\": true") != NULL &&
-	    strstr(reply->json, "\"pid\": null") == NULL;
+	return field_is(reply->json, "ready", "true") &&
+	    !field_is(reply->json, "pid", "null");
 }
 
 static int
@@ -188,7 +187,7 @@ reply_print(const struct options *opt, const struct reply *reply)
 static bool
 says_closing(const struct reply *reply)
 {
-	return strstr(reply->json ?: "", "\"state\": \"closing\"") != NULL;
+	return field_is(reply->json, "state", "\"closing\"");
 }
 
 /* Asks again for as long as --wait allows.  Exits if nothing listens. */

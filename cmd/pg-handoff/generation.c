@@ -1,6 +1,7 @@
 #include <sys/param.h>
 #include <sys/wait.h>
 
+#include <bsd/string.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include "base/cli.h"
 #include "base/fd.h"
 #include "base/sig.h"
+#include "field.h"
 #include "generation.h"
 #include "job/abandoned.h"
 #include "proc/handle.h"
@@ -113,15 +115,6 @@ generation_drop(struct generation **generation, msec_t after)
 	*generation = NULL;
 }
 
-/* Quotes inside a JSON string are escaped, so a key cannot be mistaken. */
-static const char *
-value_find(const char *line, const char *key)
-{
-	const char *found = strstr(line, key);
-
-	return found != NULL ? found + strlen(key) : "";
-}
-
 /* A pid that has another parent by now has been recycled. */
 static void
 child_read(const char *number, pid_t parent, struct proc *proc)
@@ -140,18 +133,19 @@ news_read(struct generation *generation)
 	reader_fill(&generation->news);
 	for (enum line result;
 	     (result = reader_next(&generation->news, line)) != LINE_NONE;) {
-		const char *command = result == LINE_WHOLE ?
-		    value_find(line, "\"command\": ") :
-		    "";
+		const char *command =
+		    result == LINE_WHOLE ? field_find(line, "command") : "";
 
 		if (generation_has_started(generation) || command[0] == '\0') {
 			generation->reported = true;
 			continue;
 		}
-		snprintf(generation->id, sizeof(generation->id), "%s",
-		    value_find(line, "\"id\": \""));
-		child_read(value_find(line, "\"keeper\": "),
-		    generation->guard.pid, &generation->keeper);
+		const char *id = field_find(line, "id");
+
+		strlcpy(generation->id, id + (id[0] == '"'),
+		    sizeof(generation->id));
+		child_read(field_find(line, "keeper"), generation->guard.pid,
+		    &generation->keeper);
 		child_read(command, generation->keeper.pid,
 		    &generation->command);
 		if (generation->number != 0)
@@ -185,13 +179,10 @@ static int
 remains_take(const struct job *job, struct tree *members, void *context)
 {
 	struct generation *generation = context;
-	struct tree *remains = &generation->remains.tree;
-	int result = 0;
+	const int result = strcmp(job->record.id, generation->id) == 0 ?
+	    tree_merge(&generation->remains.tree, members) :
+	    0;
 
-	ARRAY_FOREACH(member, members)
-		if (strcmp(job->record.id, generation->id) == 0 &&
-		    tree_find(remains, member->proc.pid) == NULL)
-			result |= tree_add(remains, &member->proc);
 	tree_free(members);
 	return result;
 }

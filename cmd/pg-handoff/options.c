@@ -1,4 +1,3 @@
-#include <pwd.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -74,19 +73,6 @@ static struct cli cli = {
 	.wrapper = true,
 };
 
-static uid_t
-user_parse(void)
-{
-	const struct passwd *entry;
-	long long uid;
-
-	if (parse_number(optarg, 0, (uid_t)-2, &uid) == 0)
-		return (uid_t)uid;
-	if ((entry = getpwnam(optarg)) == NULL)
-		cli_reject("a user's name or number");
-	return entry->pw_uid;
-}
-
 /* Returns false if the option is not about the policy. */
 static bool
 policy_take(struct policy *policy, int key)
@@ -156,7 +142,8 @@ resident_take(struct options *opt, int key)
 			cli_misuse("cannot take --allow: %m");
 		break;
 	case ALLOW_UID:
-		if (ARRAY_PUSH(&opt->control.users, user_parse()) == -1)
+		if (ARRAY_PUSH(&opt->control.users,
+			cli_user("a user's name or number")) == -1)
 			cli_misuse("cannot take --allow-uid: %m");
 		break;
 	case PIDFILE:

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <getopt.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,6 +173,19 @@ cli_duration(void)
 	cli_reject(errno == ERANGE ?
 		"at most 36500d, or inf" :
 		"a duration such as 10, 1.5, 250ms, 30s, 2m, 1h, 1d or inf");
+}
+
+uid_t
+cli_user(const char *expected)
+{
+	const struct passwd *entry;
+	long long uid;
+
+	if (parse_number(optarg, 0, (uid_t)-2, &uid) == 0)
+		return (uid_t)uid;
+	if ((entry = getpwnam(optarg)) == NULL)
+		cli_reject(expected);
+	return entry->pw_uid;
 }
 
 int

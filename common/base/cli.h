@@ -50,6 +50,7 @@ int cli_next(const struct cli *, int argc, char *argv[]);
 long long cli_number(long long min, long long max);
 msec_t cli_duration(void);
 int cli_signal(void);
+uid_t cli_user(const char *expected);
 noreturn void cli_reject(const char *expected);
 
 /* Says what is wrong with the command line, and exits. */

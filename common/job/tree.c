@@ -67,6 +67,19 @@ tree_index(const struct tree *tree, struct pidset *set)
 	return 0;
 }
 
+int
+tree_merge(struct tree *tree, const struct tree *more)
+{
+	struct pidset known = { 0 };
+	int result = tree_index(tree, &known);
+
+	ARRAY_FOREACH(member, more)
+		if (result == 0 && !pidset_has(&known, member->proc.pid))
+			result = tree_add(tree, &member->proc);
+	pidset_free(&known);
+	return result;
+}
+
 /*
  * Either pid could be recycled while we read.  So the parent is checked after
  * its list, and a child that names another parent must be older than the list.

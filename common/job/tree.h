@@ -28,6 +28,9 @@ struct tree {
 int tree_add(struct tree *, const struct proc *);
 void tree_free(struct tree *);
 
+/* Adds those members of the second that the first lacks. */
+int tree_merge(struct tree *, const struct tree *);
+
 /* Adds all that are in this process group or, if it is 0, this session. */
 int tree_add_set(struct tree *, pid_t group, pid_t session);
 

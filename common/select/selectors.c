@@ -1,4 +1,3 @@
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -159,21 +158,6 @@ selectors_options(void)
 	return options;
 }
 
-static uid_t
-user_parse(void)
-{
-	const struct passwd *entry;
-	long long uid;
-
-	if (strcasecmp(optarg, "all") == 0)
-		return ANY_USER;
-	if (parse_number(optarg, 0, ANY_USER - 1, &uid) == 0)
-		return (uid_t)uid;
-	if ((entry = getpwnam(optarg)) == NULL)
-		cli_reject("a user's name or number, or all");
-	return entry->pw_uid;
-}
-
 /* Were the last of two to win, the first would be passed over in silence. */
 void
 selectors_take(struct query *query, int key)
@@ -181,7 +165,9 @@ selectors_take(struct query *query, int key)
 	if (key == 'u') {
 		if (query->user_given)
 			cli_misuse("--user is given twice; run once for each");
-		query->user = user_parse();
+		query->user = strcasecmp(optarg, "all") == 0 ?
+		    ANY_USER :
+		    cli_user("a user's name or number, or all");
 		query->user_given = true;
 		return;
 	}
