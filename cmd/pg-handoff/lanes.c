@@ -141,6 +141,18 @@ lanes_serve(struct lanes *lanes, unsigned generation)
 	return lanes_try(lanes, 0);
 }
 
+bool
+lanes_pass_by(const struct lanes *lanes, unsigned generation)
+{
+	ARRAY_FOREACH(port, lanes) {
+		const struct lane *lane = port_lane(port, generation);
+
+		if (lane != NULL && !lane->current)
+			return true;
+	}
+	return false;
+}
+
 /* Where that fails, the next generation takes over the old lane instead. */
 void
 lanes_hold_back(struct lanes *lanes)

@@ -37,6 +37,9 @@ int lanes_open(struct lanes *, unsigned generation);
 int lanes_try(struct lanes *, unsigned generation);
 int lanes_serve(struct lanes *, unsigned generation);
 
+/* Has it a lane on some port where users go to another? */
+bool lanes_pass_by(const struct lanes *, unsigned generation);
+
 /* Steers users to new TCP lanes, where they queue for the next generation. */
 void lanes_hold_back(struct lanes *);
 

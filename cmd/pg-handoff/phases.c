@@ -119,15 +119,39 @@ timeout_take(struct swap *swap)
 		attempt_commit(swap);
 }
 
+/*
+ * Users queue on the lanes of a dead incumbent, and a running server cannot be
+ * given those.  So a successor that has proved good is started once more.
+ */
+static void
+successor_restart(struct swap *swap)
+{
+	msg_log(
+	    "generation %u ended during the swap; starting the new release again, for the users who wait",
+	    swap->incumbent->number);
+	trial_end(&swap->trial);
+	lanes_release(&swap->spawner.service->lanes, swap->incumbent->number);
+	generation_drop(&swap->incumbent, 0);
+	generation_drop(&swap->successor, 0);
+	attempt_spawn(swap);
+}
+
+/* Only a first generation can show which ports the server is going to open. */
+static bool
+may_open_more_ports(const struct swap *swap)
+{
+	return swap->spawner.service->binds_itself &&
+	    swap->releases.good.generation == 0;
+}
+
 static void
 starting_step(struct swap *swap)
 {
 	struct generation *next = swap->successor;
+	const bool unattended =
+	    swap->incumbent != NULL && swap->incumbent->died;
 
-	/* Users queue on a dead lane, which only a new generation can take
-	 * over. */
-	if (swap->incumbent != NULL && swap->incumbent->died &&
-	    releases_may_revert(&swap->releases)) {
+	if (unattended && releases_may_revert(&swap->releases)) {
 		attempt_fail(swap, "generation %u ended during the swap",
 		    swap->incumbent->number);
 		return;
@@ -137,11 +161,18 @@ starting_step(struct swap *swap)
 			timeout_take(swap);
 		return;
 	}
+	if (unattended &&
+	    lanes_pass_by(&swap->spawner.service->lanes, next->number)) {
+		successor_restart(swap);
+		return;
+	}
 	attempt_accept(swap, next);
 	if (attempt_steer(swap) == -1)
 		return;
 	swap_enter(swap, PHASE_SETTLING,
-	    swap->attempt.purpose == PURPOSE_SWAP ? swap->policy->settle : 0);
+	    swap->attempt.purpose == PURPOSE_SWAP || may_open_more_ports(swap) ?
+		swap->policy->settle :
+		0);
 }
 
 static void

@@ -99,6 +99,45 @@ is_unseen_until_ready() {
 	serves 8080 3
 }
 
+# The incumbent dies when its successor already has a lane, and users come.
+users_queue_during_swap() {
+	next_is 'sock = listening()' 'if GENERATION == 2: gate("ready")' 'serve(sock)'
+	start_handoff --settle 0 --ready-timeout 2m ./odd
+	begin_swap
+	await test -e at.ready
+	kill_server
+	spawn client -n 1 run 8080 bodies
+	await queued 4
+}
+
+@test "users who queue for an incumbent that died during a swap get the new release" {
+	users_queue_during_swap
+	touch go.ready
+	wait "$pid"
+	end_swap 0
+	assert_answered_by 3
+	await one_job
+	await lanes_are 1
+}
+
+@test "users who queue for an incumbent that died during a failed swap get the old release" {
+	users_queue_during_swap
+	pg-destroy -qf odd.2
+	wait "$pid"
+	end_swap 3
+	assert_answered_by 3
+}
+
+@test "a first generation has the time of --settle to open all of its ports" {
+	next_is 'start(listening(2019))' 'gate("second")' 'serve(listening())'
+	spawn pg-handoff -S ctl --settle 1h ./odd 2>log
+	await_state settling
+	serves 2019 1
+	touch go.second
+	await serves 8080 1
+	in_phase settling
+}
+
 @test "with --respawn, datagrams wait for the server that replaces a crashed one" {
 	next_is 'if GENERATION == 2: gate("bind")' 'serve(listening(kind=UDP))'
 	start_handoff --respawn ./odd

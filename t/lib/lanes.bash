@@ -71,6 +71,7 @@ address=8080 health=(--ready http:/up) last_seen='500 from /up'
 
 swaps_unnoticed() {
 	serve --settle 50ms "$@"
+	await serves "$address" one
 	load_on "$address"
 	for name in two three; do
 		release $name
@@ -87,6 +88,7 @@ swaps_unnoticed() {
 # is_kept_from_users FAULT TEXT COMMAND...
 is_kept_from_users() {
 	serve --settle 50ms -g 1s "${health[@]}" "${@:3}"
+	await serves "$address" one
 	load_on "$address"
 	release bad "$1"
 	swap 3 "$2"
