@@ -5,7 +5,8 @@
  *
  * npm, sudo, tini and nginx's master pass the signal on.  So a member that
  * handles it, and whose parent handles it too and is no shell, is left to that
- * wrapper until the wrapper ends or has had its time.
+ * wrapper until the wrapper ends or has had its time.  So is a whole process
+ * group, to a wrapper that is known to signal all of it.
  *
  * What a handler starts in order to clean up is never signalled.  Any other
  * process that turns up in a later look was forked behind the first one.
@@ -16,11 +17,14 @@
 #include "base/array.h"
 #include "job/deliver.h"
 #include "job/keeper.h"
+#include "job/wrapper.h"
 #include "proc/inspect.h"
 
 struct look {
 	struct delivery *delivery;
 	struct pidset parents, wrappers;
+	struct pidset known;	       /* the wrappers that never fail */
+	struct pidset reached;	       /* the groups that those will signal */
 	struct pidset guards, guarded; /* nested ones, and what is below them */
 	struct pidset signalled, waiting; /* before this look */
 	struct pidset due, lasting;	  /* to be signalled; or to live on */
@@ -74,21 +78,18 @@ is_helper(const struct look *look, const struct proc *proc)
 		proc->start > delivery->forks_until);
 }
 
-/* These pass the signal on without fail, so they are never overdue. */
+/* Is it in a group that a wrapper is going to signal? */
 static bool
-is_known_wrapper(pid_t pid)
+is_reached(struct look *look, const struct proc *proc)
 {
-	static const char names[][12] = { "catatonit", "docker-init",
-		"dumb-init", "npm", "sudo", "tini", "tini-static" };
-	char name[PROC_NAME_SIZE];
+	const pid_t only = look->delivery->only;
 
-	if (proc_name(pid, name) == -1)
-		return false;
-	name[strcspn(name, " ")] = '\0'; /* as in "npm start" */
-	for (size_t i = 0; i < LENGTH(names); i++)
-		if (strcmp(name, names[i]) == 0)
-			return true;
-	return false;
+	if (!pidset_has(&look->reached, proc->pgid) &&
+	    pidset_has(&look->known, proc->ppid) &&
+	    !pidset_has(&look->signalled, proc->ppid) &&
+	    (only == 0 || only == proc->ppid) && wrapper_reaches_group(proc))
+		pidset_add(&look->reached, proc->pgid);
+	return pidset_has(&look->reached, proc->pgid);
 }
 
 /* Decides on a member that is new to us.  Returns true if it is due now. */
@@ -104,7 +105,10 @@ newcomer_is_due(struct look *look, struct member *member)
 	if (pidset_has(&look->guarded, proc->pid) &&
 	    (!guard || pidset_has(&look->signalled, proc->ppid)))
 		member->signalled = true;
-	else if (!guard && pidset_has(&look->wrappers, proc->ppid) &&
+	else if (!guard && is_reached(look, proc)) {
+		member->signalled = true;
+		member->wrapper = proc->ppid;
+	} else if (!guard && pidset_has(&look->wrappers, proc->ppid) &&
 	    inspect_handling(proc, delivery->signal) == HANDLING_YES) {
 		member->wrapper = proc->ppid;
 		if (!proc->forked &&
@@ -137,7 +141,7 @@ waiter_is_due(const struct look *look, struct member *member)
 	if (proc->ppid != member->wrapper)
 		return true;
 	if (!look->overdue || pidset_has(&look->waiting, member->wrapper) ||
-	    is_known_wrapper(member->wrapper))
+	    pidset_has(&look->known, member->wrapper))
 		return false;
 	delivery->late = true;
 	return true;
@@ -158,8 +162,11 @@ member_decide(struct look *look, struct member *member)
 	if (pidset_has(&look->parents, proc->pid) &&
 	    !(proc->ignored & SIGNAL_BIT(look->delivery->signal)) &&
 	    inspect_handling(proc, look->delivery->signal) != HANDLING_NO &&
-	    !proc_is_shell(proc->pid))
+	    !proc_is_shell(proc->pid)) {
 		pidset_add(&look->wrappers, proc->pid);
+		if (wrapper_is_known(proc->name))
+			pidset_add(&look->known, proc->pid);
+	}
 }
 
 /* Returns true if the member still waits for its wrapper. */
@@ -195,9 +202,9 @@ bool
 deliver(struct delivery *delivery, struct tree *tree, bool overdue, int *count)
 {
 	struct look look = { .delivery = delivery, .overdue = overdue };
-	struct pidset *sets[] = { &look.parents, &look.wrappers, &look.guards,
-		&look.guarded, &look.signalled, &look.waiting, &look.due,
-		&look.lasting };
+	struct pidset *sets[] = { &look.parents, &look.wrappers, &look.known,
+		&look.reached, &look.guards, &look.guarded, &look.signalled,
+		&look.waiting, &look.due, &look.lasting };
 	bool again = delivery->began == 0;
 
 	ARRAY_FOREACH(member, tree)

@@ -7,12 +7,13 @@ load ../lib/common
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	cat >spy.py <<-'EOF'
-		import os, signal
+		import os, signal, sys
 		signals, parent = [signal.SIGTERM, signal.SIGPROF], os.getppid()
+		senders = {parent: "parent", int(open(f"/proc/{parent}/stat").read().split(") ")[1].split()[1]): "grandparent"}
 		signal.pthread_sigmask(signal.SIG_BLOCK, signals)
 		print(os.getpid(), file=open("ready", "w"), flush=True)
 		while (info := signal.sigwaitinfo(signals)).si_signo == signal.SIGTERM:
-		    print("parent" if info.si_pid == parent else "other", file=open("log", "a"), flush=True)
+		    print(senders.get(info.si_pid, "other") if "deep" in sys.argv or info.si_pid == parent else "other", file=open("log", "a"), flush=True)
 	EOF
 	mkfifo gate
 	spy=(/usr/bin/python3 spy.py)
@@ -98,6 +99,36 @@ need_sudo() {
 @test "with --leader-first, a wrapper that outlives the leader alone signals its command" {
 	job_stop --leader-first sh -c 'tini -s -- "$@" & wait' sh "${spy[@]}"
 	assert_sender parent
+}
+
+# below_shell SENDER WRAPPER...: a shell that outlives TERM stands in between.
+below_shell() {
+	job_stop "${@:2}" sh -c 'trap : TERM; "$@"; :' sh "${spy[@]}" deep
+	assert_sender "$1"
+}
+
+@test "only dumb-init signals the server behind its shell" {
+	below_shell grandparent dumb-init
+}
+
+@test "only tini -g signals the server behind its shell" {
+	below_shell grandparent tini -sp SIGUSR2 -g --
+}
+
+@test "only timeout signals the server behind its shell" {
+	below_shell grandparent timeout 1h
+}
+
+@test "the guard signals a server behind the shell of dumb-init --single-child" {
+	below_shell other dumb-init --single-child
+}
+
+@test "the guard signals a server behind the shell of a plain tini" {
+	below_shell other tini -s -- env -u -g
+}
+
+@test "the guard signals a server behind the shell of timeout --foreground" {
+	below_shell other setsid -w timeout -k 1h --foreground 1h
 }
 
 # nginx logs the sender of each signal.
