@@ -43,9 +43,8 @@ leftovers_begin(struct leftovers *left, msec_t limit, bool may_spare)
 	left->drain_until = MIN(drain, limit);
 	left->sparing = may_spare && left->opt->spare[0] != NULL;
 	left->limit = limit;
-	look_plan(left);
-	if (left->sparing || clock_passed(left->linger_until))
-		left->next_look = 0;
+	left->last_look = clock_now();
+	left->next_look = 0;
 }
 
 static bool
@@ -122,29 +121,35 @@ idle_readers_drop(struct leftovers *left, struct tree *tree)
 static void
 readers_judge(struct leftovers *left, struct tree *tree)
 {
-	const bool busy =
-	    readers_busy(&left->readers, left->own_input, &left->work);
+	const enum activity activity =
+	    readers_activity(&left->readers, left->own_input, &left->work);
 
 	if (!left->readers_turn || left->readers.count == 0)
 		return;
 	if (clock_passed(left->drain_until)) {
-		left->cut_short |= busy;
+		left->cut_short |= activity == ACTIVITY_BUSY;
 		members_sort(left, tree, KEEP_NO_READERS);
-	} else if (!busy && clock_passed(left->idle_until))
+	} else if (activity == ACTIVITY_IDLE && clock_passed(left->idle_until))
 		idle_readers_drop(left, tree);
 }
 
 bool
 leftovers_look(struct leftovers *left, struct tree *tree)
 {
+	const bool first = left->next_look == 0;
+
 	look_plan(left);
 
 	const bool lingering = left->last_look < left->linger_until;
 
-	if (!lingering || left->sparing)
+	if (first || !lingering || left->sparing)
 		members_sort(left, tree, KEEP_READERS);
-	if (lingering)
+	if (lingering) {
+		if (first)
+			readers_note(&left->readers, left->own_input,
+			    &left->work);
 		return false;
+	}
 	readers_judge(left, tree);
 	if (left->kept.count == 0 || !children_all_in(&left->kept))
 		return true;
@@ -183,8 +188,8 @@ leftovers_give_up(struct leftovers *left, struct tree *tree)
 {
 	left->sparing = false;
 	members_sort(left, tree, KEEP_READERS);
-	left->cut_short |=
-	    readers_busy(&left->readers, left->own_input, &left->work);
+	left->cut_short |= readers_activity(&left->readers, left->own_input,
+			       &left->work) == ACTIVITY_BUSY;
 	left->readers.count = 0;
 	members_trace(left, tree);
 }

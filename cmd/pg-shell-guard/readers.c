@@ -15,6 +15,9 @@
 /* An idle program ticks and logs too, but less than this in a READER_PAUSE. */
 enum { WORK_TICKS = 5, WORK_BYTES = 4096 };
 
+/* Threads wake each other by writing this many bytes to an eventfd(2). */
+enum { WAKE_BYTES = 8 };
+
 struct search {
 	struct listeners listeners;
 	bool loaded;
@@ -112,7 +115,7 @@ static bool
 waits_to_write(pid_t pid)
 {
 	struct pids threads = { 0 };
-	bool waits = glance_written(pid) > 0 && output_is_full(pid);
+	bool waits = glance_writes(pid).bytes > 0 && output_is_full(pid);
 
 	proc_threads(pid, &threads);
 	ARRAY_FOREACH(tid, &threads)
@@ -121,34 +124,74 @@ waits_to_write(pid_t pid)
 	return waits;
 }
 
-bool
-readers_busy(const struct tree *readers, struct input own, struct work *work)
+static bool
+has_unread(pid_t pid, struct input own)
 {
-	struct work now = { .measured = true,
-		.given_output = work->given_output };
+	return input_flow(pid, input_of(pid, own)).unread;
+}
+
+void
+readers_note(const struct tree *readers, struct input own, struct work *work)
+{
+	ARRAY_FOREACH(reader, readers)
+		work->given_output |= has_unread(reader->proc.pid, own) ||
+		    (reader->proc.forked && reader->proc.ppid == getpid() &&
+			proc_is_shell(reader->proc.pid));
+}
+
+/*
+ * Returns a number that changes whenever the reader may have passed something
+ * on.  One that was given output may be filling a buffer, so any move counts.
+ */
+static int64_t
+stirs_count(const struct proc *proc, struct writes writes, bool given_output)
+{
+	return writes.bytes -
+	    (proc->threads > 1 ? WAKE_BYTES * writes.calls : 0) +
+	    (given_output ? glance_sleeps(proc->pid) : 0);
+}
+
+enum activity
+readers_activity(const struct tree *readers, struct input own,
+    struct work *work)
+{
+	struct effort now = { 0 };
+	int64_t stirs = 0;
 	bool holding = false, running = false;
 
+	readers_note(readers, own, work);
 	ARRAY_FOREACH(reader, readers) {
 		const struct proc *proc = &reader->proc;
-		const struct input input = input_of(proc->pid, own);
-		const bool unread = input_flow(proc->pid, input).unread;
+		const struct writes writes = glance_writes(proc->pid);
 
-		holding = holding || unread || waits_to_write(proc->pid);
+		holding = holding || has_unread(proc->pid, own) ||
+		    waits_to_write(proc->pid);
 		running |= proc->state == 'R' || proc->state == 'D';
-		now.given_output |= unread ||
-		    (proc->forked && proc->ppid == getpid() &&
-			proc_is_shell(proc->pid));
-		now.written += (int64_t)glance_written(proc->pid);
+		now.written += writes.bytes;
 		now.cpu += proc->cpu;
+		stirs += stirs_count(proc, writes, work->given_output);
 	}
+	/* An idle program is caught running now and then, but not twice. */
+	const bool runs_on = running && (work->running || !work->measured);
+
 	if (!work->measured)
-		*work = now;
-	if (holding || now.cpu >= work->cpu + WORK_TICKS ||
-	    llabs(now.written - work->written) >=
-		(now.given_output ? 1 : WORK_BYTES)) {
-		*work = now;
+		work->effort = now;
+	else if (stirs != work->stirs)
+		work->stirring_until = clock_after(READER_PAUSE);
+	work->running = running;
+	work->measured = true;
+	work->stirs = stirs;
+	if (holding || now.cpu >= work->effort.cpu + WORK_TICKS ||
+	    llabs(now.written - work->effort.written) >=
+		(work->given_output ? 1 : WORK_BYTES)) {
+		work->effort = now;
 		work->busy_until = clock_after(READER_PAUSE);
 	}
-	return readers->count > 0 &&
-	    (running || !clock_passed(work->busy_until));
+	if (readers->count == 0)
+		return ACTIVITY_IDLE;
+	if (runs_on || !clock_passed(work->busy_until))
+		return ACTIVITY_BUSY;
+	return running || !clock_passed(work->stirring_until) ?
+	    ACTIVITY_STIRRING :
+	    ACTIVITY_IDLE;
 }

@@ -12,18 +12,31 @@
 /* How long after its last work a reader counts as busy. */
 #define READER_PAUSE (5 * SECOND)
 
+enum activity {
+	ACTIVITY_IDLE,
+	ACTIVITY_STIRRING, /* a slow consumer, or an idle program that logs */
+	ACTIVITY_BUSY,
+};
+
 /* What the readers had done at the last look.  Zeroed, there has been none. */
 struct work {
-	bool measured;
+	bool measured, running;
 	bool given_output; /* one has had input, or is a subshell on a pipe */
-	int64_t written;
-	ticks_t cpu;
-	msec_t busy_until;
+	struct effort {
+		int64_t written;
+		ticks_t cpu;
+	} effort; /* when they were last seen to be busy */
+	int64_t stirs;
+	msec_t busy_until, stirring_until;
 };
 
 /* Adds the readers in a tree to a set; maybe only those whose input is open. */
 void readers_find(const struct tree *, struct input own, bool only_open,
     struct pidset *);
 
-/* Is one of them running, or has one held data or done work of late? */
-bool readers_busy(const struct tree *readers, struct input own, struct work *);
+/* Notes whether they have been given output, before they can read it all. */
+void readers_note(const struct tree *readers, struct input own, struct work *);
+
+/* Returns the most that one of them is doing, or has done of late. */
+enum activity readers_activity(const struct tree *readers, struct input own,
+    struct work *);

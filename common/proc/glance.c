@@ -16,15 +16,31 @@ glance_finds_us(void)
 	    atoi(pid) == getpid();
 }
 
-uint64_t
-glance_written(pid_t pid)
+static int64_t
+number_after(const char *text, const char *label)
 {
-	char text[128];
-	const char *field = procfs_read(pid, "io", text, sizeof(text)) > 0 ?
-	    strstr(text, "wchar:") :
-	    NULL;
+	const char *found = strstr(text, label);
 
-	return field != NULL ? strtoull(field + strlen("wchar:"), NULL, 10) : 0;
+	return found != NULL ? strtoll(found + strlen(label), NULL, 10) : 0;
+}
+
+struct writes
+glance_writes(pid_t pid)
+{
+	char text[256] = "";
+
+	procfs_read(pid, "io", text, sizeof(text));
+	return (struct writes){ number_after(text, "wchar:"),
+		number_after(text, "syscw:") };
+}
+
+int64_t
+glance_sleeps(pid_t pid)
+{
+	char text[4096] = "";
+
+	procfs_read(pid, "status", text, sizeof(text));
+	return number_after(text, "\nvoluntary_ctxt_switches:");
 }
 
 bool

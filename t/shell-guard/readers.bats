@@ -73,8 +73,39 @@ behind_popen() {
 	behind_popen node -e 'setInterval(() => fs.stat(".", () => {}), 1000)'
 }
 
-@test "a loop that logs behind Popen(stdin=PIPE) is an ordinary leak" {
-	behind_popen sh -c 'while sleep 1; do date; done >log'
+@test "a loop that logs behind Popen(stdin=PIPE) is an ordinary leak when its time is up" {
+	run -0 pg-shell-guard --linger 1 python3 -c 'import subprocess as s, time
+s.Popen("exec /usr/bin/python3 -uSc \"import time\nwhile True: print(1); time.sleep(0.3)\" >log", shell=True, stdin=s.PIPE)
+while not open("log", "a").tell(): time.sleep(0.01)'
+	assert_line --partial 'stopping what the command left running: /usr/bin/python3'
+}
+
+# trickle early|late OPTION: a consumer, run by Python with that option, reads
+# 100 lines at once, before or after the command's end, and writes them in 10 s.
+trickle() {
+	cat >consumer.py <<-'EOF'
+		import os, sys, time
+		def guard_has_looked():
+		    return not os.path.exists("/proc/" + sys.argv[2]) and ") S " in open(f"/proc/{os.getppid()}/stat").read()
+		while sys.argv[1] == "late" and not guard_has_looked(): time.sleep(0.01)
+		lines = sys.stdin.readlines()
+		open("read", "w")
+		for line in lines: time.sleep(0.1); sys.stdout.write(line)
+	EOF
+	run -0 pg-shell-guard -q /usr/bin/python3 -c 'import os, subprocess as s, sys, time
+child = s.Popen([sys.executable, sys.argv[2], "consumer.py", sys.argv[1], str(os.getpid())], stdin=s.PIPE, stdout=open("out", "w"))
+child.stdin.write(b"line\n" * 100)
+child.stdin.close()
+while sys.argv[1] == "early" and not os.path.exists("read"): time.sleep(0.01)' "$@"
+	assert_equal "$(wc -l <out)" 100
+}
+
+@test "a consumer that read everything before the command ended may trickle it out" {
+	trickle early -Eu
+}
+
+@test "a consumer that read everything after the command ended may trickle it into a buffer" {
+	trickle late -E
 }
 
 @test "node's slow consumer on a socket pair gets every line" {
