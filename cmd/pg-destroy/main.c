@@ -9,15 +9,42 @@
 #include "result.h"
 #include "select/port_or_socket.h"
 
+static bool
+lies_in(const struct job *inner, const struct job *outer)
+{
+	struct proc keeper = inner->keeper;
+	struct job around;
+
+	while (job_around(&keeper, &around))
+		if (keeper.pid == outer->keeper.pid)
+			return true;
+	return false;
+}
+
+/* With all jobs at hand, a large one need not be traced to tell. */
+static bool
+may_hold_longer_grace(const struct job *job, const struct targets *all)
+{
+	ARRAY_FOREACH(other, all)
+		if (other->kind == TARGET_JOB &&
+		    other->job.record.grace > job->record.grace &&
+		    lies_in(&other->job, job))
+			return true;
+	return all->count == 0;
+}
+
 /* We need a job's members only to show them, or for their grace periods. */
 static void
-members_find(struct targets *targets, bool of_jobs)
+members_find(struct selection *selection, const struct options *opt)
 {
 	struct table table = { 0 };
 
-	ARRAY_FOREACH(target, targets)
+	ARRAY_FOREACH(target, &selection->targets)
 		if (!target->traced &&
-		    (of_jobs || target->kind != TARGET_JOB) &&
+		    (target->kind != TARGET_JOB || opt->dry_run ||
+			(opt->grace == -1 &&
+			    may_hold_longer_grace(&target->job,
+				&selection->jobs))) &&
 		    tree_grow(&target->members, &table) == -1)
 			msg_die(EXIT_FAILED,
 			    "cannot read the process table: %m");
@@ -96,7 +123,7 @@ main(int argc, char *argv[])
 	options_parse(&opt, argc, argv);
 	table_require(EXIT_FAILED);
 	search_run(&selection, &opt.query);
-	members_find(&selection.targets, opt.dry_run || opt.grace == -1);
+	members_find(&selection, &opt);
 	refusals_check(&selection, &opt);
 	if (opt.missing_ok)
 		selection.status = 0;

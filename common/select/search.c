@@ -110,5 +110,7 @@ search_run(struct selection *selection, const struct query *query)
 		selection_fail(selection, EXIT_FAILED,
 		    "cannot read the process table: %m");
 	table_free(&search.table);
+	selection->jobs = search.names.jobs;
+	search.names.jobs = (struct targets){ 0 };
 	names_free(&search.names);
 }

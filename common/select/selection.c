@@ -31,5 +31,6 @@ void
 selection_free(struct selection *selection)
 {
 	targets_free(&selection->targets);
+	targets_free(&selection->jobs);
 	tree_free(&selection->found);
 }

@@ -11,11 +11,14 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
+# One that is forked during a look, or is slow to die, would meet the next test.
 teardown() {
-	local pid
+	local left
 	cd /
-	for pid in $(started); do
-		kill -KILL "$pid" 2>/dev/null || true
+	for _ in {1..20}; do
+		mapfile -t left < <(started)
+		[ ${#left[@]} -gt 0 ] || break
+		kill -KILL "${left[@]}" 2>/dev/null || true
 	done
 }
 
