@@ -261,7 +261,6 @@ options_parse(struct options *opt, int argc, char *argv[])
 		    .drain = 5 * SECOND,
 		    .probation = 60 * SECOND } };
 	readiness_parse(&opt->policy.readiness, "auto");
-	const struct mode *usual = opt->policy.readiness.mode;
 
 	cli.misuse = looks_like_client(argv) ? EXIT_MISUSE : EXIT_WRAPPER;
 	for (int key; (key = cli_next(&cli, argc, argv)) != -1;)
@@ -276,7 +275,7 @@ options_parse(struct options *opt, int argc, char *argv[])
 		slot->grouped = !opt->launch.cooperative;
 	cli.misuse = opt->verb == VERB_NONE ? EXIT_WRAPPER : EXIT_MISUSE;
 	if (opt->verb == VERB_NONE)
-		resident_check(opt, opt->policy.readiness.mode != usual);
+		resident_check(opt, !readiness_is_auto(&opt->policy.readiness));
 	else
 		client_check(opt, resident_options);
 }

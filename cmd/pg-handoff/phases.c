@@ -136,12 +136,19 @@ successor_restart(struct swap *swap)
 	attempt_spawn(swap);
 }
 
-/* Only a first generation can show which ports the server is going to open. */
-static bool
-may_open_more_ports(const struct swap *swap)
+/* Nothing tells which ports a first generation has yet to open, but time. */
+static msec_t
+settle_time(const struct swap *swap)
 {
+	const struct policy *policy = swap->policy;
+
+	if (swap->attempt.purpose == PURPOSE_SWAP)
+		return policy->settle;
 	return swap->spawner.service->binds_itself &&
-	    swap->releases.good.generation == 0;
+		swap->releases.good.generation == 0 &&
+		readiness_is_auto(&policy->readiness) ?
+	    MIN(policy->settle, SECOND) :
+	    0;
 }
 
 static void
@@ -169,10 +176,7 @@ starting_step(struct swap *swap)
 	attempt_accept(swap, next);
 	if (attempt_steer(swap) == -1)
 		return;
-	swap_enter(swap, PHASE_SETTLING,
-	    swap->attempt.purpose == PURPOSE_SWAP || may_open_more_ports(swap) ?
-		swap->policy->settle :
-		0);
+	swap_enter(swap, PHASE_SETTLING, settle_time(swap));
 }
 
 static void

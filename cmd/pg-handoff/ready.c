@@ -361,6 +361,12 @@ readiness_parse(struct readiness *readiness, const char *text)
 	return false;
 }
 
+bool
+readiness_is_auto(const struct readiness *readiness)
+{
+	return readiness->mode->check == auto_check;
+}
+
 void
 trial_begin(struct trial *trial)
 {

@@ -18,6 +18,7 @@ struct readiness {
 
 /* Reads the option's argument.  Returns true if it is valid. */
 bool readiness_parse(struct readiness *, const char *text);
+bool readiness_is_auto(const struct readiness *);
 
 /* The caller sets the first group, and then calls trial_begin(). */
 struct trial {

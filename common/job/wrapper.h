@@ -6,6 +6,5 @@
 /* Does the process of this name do so without fail? */
 bool wrapper_is_known(const char *name);
 
-/* Does this process's parent send it to the whole group that the child is in?
- */
+/* Does this child's parent send it to all of the child's process group? */
 bool wrapper_reaches_group(const struct proc *child);

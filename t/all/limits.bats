@@ -72,7 +72,7 @@ start_bomb() {
 	spawn "${limited[@]}" pg-handoff -S ctl -l 8080 --ready delay:0 member touchy >out 2>log
 	await_state serving
 	assert_error 3 'cannot start a generation' ask --swap
-	assert_alive "$(<out)"
+	assert_alive "$(await_line out)"
 }
 
 few_descriptors() {

@@ -6,11 +6,7 @@ load ../lib/handoff
 load ../lib/lanes
 
 spoil() {
-	case $1 in
-	crash) echo nonsense >extra.conf ;;
-	hang) rm extra.conf && mkfifo extra.conf ;;
-	500) echo 'respond 500' >extra.conf ;;
-	esac
+	spoil_configuration "$1" 'respond 500'
 }
 
 @test "Caddy is swapped with no failed request" {

@@ -6,10 +6,7 @@ load ../lib/handoff
 load ../lib/lanes
 
 spoil() {
-	case $1 in
-	crash) echo nonsense >extra.conf ;;
-	hang) rm extra.conf && mkfifo extra.conf ;;
-	esac
+	spoil_configuration "$1"
 }
 
 count_in_redis() {

@@ -128,14 +128,10 @@ users_queue_during_swap() {
 	assert_answered_by 3
 }
 
-@test "a first generation has the time of --settle to open all of its ports" {
-	next_is 'start(listening(2019))' 'gate("second")' 'serve(listening())'
-	spawn pg-handoff -S ctl --settle 1h ./odd 2>log
-	await_state settling
-	serves 2019 1
-	touch go.second
-	await serves 8080 1
-	in_phase settling
+@test "a first generation has up to a second to open its other ports before it is said to serve" {
+	next_is 'note("opened", time.time_ns() // 1000)' 'serve(listening())'
+	start_handoff --settle 1h ./odd
+	((${EPOCHREALTIME/./} - $(<opened) >= 999000))
 }
 
 @test "with --respawn, datagrams wait for the server that replaces a crashed one" {

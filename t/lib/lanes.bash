@@ -17,6 +17,15 @@ spoil() {
 	:
 }
 
+# spoil_configuration FAULT [LINE]: the line makes the server answer with a 500.
+spoil_configuration() {
+	case $1 in
+	crash) echo nonsense >extra.conf ;;
+	hang) rm extra.conf && mkfifo extra.conf ;;
+	500) echo "$2" >extra.conf ;;
+	esac
+}
+
 # serve [OPTION...] COMMAND...: starts pg-handoff on a good release, "one".
 serve() {
 	export HOME=$BATS_TEST_TMPDIR npm_config_update_notifier=false
