@@ -42,7 +42,8 @@ settled() {
 steered() {
 	rm -f bodies
 	client -n 5 run "$address" bodies &&
-		[ "$(sort -u bodies)" = "$(await answered && jq .generation answer)" ]
+		await answered && [[ $(<answer) =~ \"generation\":\ ([0-9]+) ]] &&
+		[ "$(sort -u bodies)" = "${BASH_REMATCH[1]}" ]
 }
 
 answered() {
