@@ -12,6 +12,7 @@ setup() {
 answers_and_rests() {
 	spawn pg-shell-guard "${@:3}" 2>err
 	await "$1" 8080 "$2" || fail "$(<err)"
+	await not pgrep -x hello.cgi # it may outlive its answer
 	members=$(pg-status -J "$pid" | jq '.jobs[0].members[].pid')
 	for _ in {1..20}; do
 		"$1" 8080 "$2"
