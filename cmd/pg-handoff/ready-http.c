@@ -1,5 +1,7 @@
 #include <sys/param.h>
 
+#include <netinet/tcp.h>
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -11,6 +13,7 @@
 #include "connections.h"
 #include "members.h"
 #include "ready-http.h"
+#include "sockopt.h"
 #include "steer.h"
 
 #define ANSWER_TIME (10 * SECOND)
@@ -81,7 +84,32 @@ http_close(struct http *http)
 	http->fd = -1;
 }
 
-/* The empty line that ends it is held back until we know who has it. */
+/*
+ * A server may answer and close on the first bytes, so we learn who has the
+ * connection before we ask.  But TCP_DEFER_ACCEPT hides it until a byte comes.
+ */
+static int
+holder_trace(struct http *http, const struct entrance *entrance,
+    const struct proc *guard)
+{
+	struct inodes held = { 0 };
+
+	if (!http->begun &&
+	    sockopt_get(entrance->fd, IPPROTO_TCP, TCP_DEFER_ACCEPT) > 0)
+		http->begun = send(http->fd, "G", 1, MSG_NOSIGNAL) == 1;
+
+	const ino_t peer = connection_peer(http->fd, &entrance->address);
+
+	if (peer == 0)
+		return events_now(http->fd, POLLIN) != 0 ? HTTP_FOREIGN :
+							   HTTP_PENDING;
+	members_sockets(guard, &held);
+	http->foreign = !inodes_have(&held, peer);
+	http->stage = HTTP_SENDING;
+	free(held.at);
+	return HTTP_PENDING;
+}
+
 static int
 request_send(struct http *http, const struct url *url,
     const struct address *address)
@@ -92,36 +120,15 @@ request_send(struct http *http, const struct url *url,
 		snprintf(host, sizeof(host), "localhost:%d",
 		    address_port(address));
 	const int length = snprintf(request, sizeof(request),
-	    "GET /%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: pg-handoff\r\nAccept: */*\r\nConnection: close\r\n",
-	    url->path, url->host[0] != '\0' ? url->host : host);
+	    "%sET /%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: pg-handoff\r\nAccept: */*\r\nConnection: close\r\n\r\n",
+	    http->begun ? "" : "G", url->path,
+	    url->host[0] != '\0' ? url->host : host);
 
-	if (send(http->fd, request, (size_t)length, MSG_NOSIGNAL) == length)
-		http->stage = HTTP_TRACING;
+	if (send(http->fd, request, (size_t)length, MSG_NOSIGNAL) == length ||
+	    errno == EPIPE)
+		http->stage = HTTP_READING;
 	else if (errno != EAGAIN)
 		return HTTP_NO_ANSWER;
-	return HTTP_PENDING;
-}
-
-static int
-request_finish(struct http *http, const struct address *address,
-    const struct proc *guard)
-{
-	const ino_t peer =
-	    guard != NULL ? connection_peer(http->fd, address) : 0;
-	struct inodes held = { 0 };
-
-	if (guard != NULL && peer == 0)
-		return events_now(http->fd, POLLIN) != 0 ? HTTP_FOREIGN :
-							   HTTP_PENDING;
-	if (guard != NULL)
-		members_sockets(guard, &held);
-	const bool theirs = guard == NULL || inodes_have(&held, peer);
-
-	free(held.at);
-	http->stage = HTTP_READING;
-	if (send(http->fd, "\r\n", 2, MSG_NOSIGNAL) != 2 && errno != EPIPE)
-		return HTTP_NO_ANSWER;
-	http->foreign = !theirs;
 	return HTTP_PENDING;
 }
 
@@ -154,13 +161,14 @@ http_step(struct http *http, const struct url *url,
 
 	if (http->fd == -1)
 		*http = (struct http){ .fd = steer_connect(entrance->fd),
+			.stage = guard != NULL ? HTTP_TRACING : HTTP_SENDING,
 			.deadline = clock_after(ANSWER_TIME) };
 	if (http->fd == -1)
 		return HTTP_NO_ANSWER;
+	if (http->stage == HTTP_TRACING)
+		result = holder_trace(http, entrance, guard);
 	if (http->stage == HTTP_SENDING)
 		result = request_send(http, url, &entrance->address);
-	if (http->stage == HTTP_TRACING)
-		result = request_finish(http, &entrance->address, guard);
 	if (http->stage == HTTP_READING && result == HTTP_PENDING)
 		result = reply_read(http);
 	if (result == HTTP_PENDING && clock_passed(http->deadline))

@@ -19,7 +19,8 @@ enum {
 
 struct http {
 	int fd; /* -1 when no request is under way */
-	enum { HTTP_SENDING, HTTP_TRACING, HTTP_READING } stage;
+	enum { HTTP_TRACING, HTTP_SENDING, HTTP_READING } stage;
+	bool begun;   /* its first byte has been sent ahead */
 	bool foreign; /* another process has taken it */
 	msec_t deadline;
 	size_t used;

@@ -51,6 +51,23 @@ inherited() {
 	serves 8080 2
 }
 
+@test "on an inherited port, a successor is asked only once it is known to have the connection" {
+	next_is 'serve(given())'
+	inherited --ready http:/up ./odd
+	next_is 'sock = given()' 'while True:' '    peer = sock.accept()[0]' \
+		'    peer.recv(1024) and peer.sendall(reply())' '    peer.close()'
+	# pg-handoff is then always slower to look than the server is to answer.
+	spawn strace -qq -o /dev/null -e trace=socket -e inject=socket:delay_enter=50ms -p "$(pgrep -ox pg-handoff)"
+	await grep -q '^TracerPid:.[1-9]' "/proc/$(pgrep -ox pg-handoff)/status"
+	swap 0
+}
+
+@test "on an inherited port, a successor that defers accepting is asked too" {
+	next_is 'sock = given()' 'sock.setsockopt(IPPROTO_TCP, TCP_DEFER_ACCEPT, 600)' 'serve(sock)'
+	inherited --ready http:/up ./odd
+	swap 0
+}
+
 @test "on a shared socket, an exec: probe that the incumbent answers is not enough" {
 	bad_successor_is 'signal.pause()' --ready 'exec:client get unix:sock'
 	swap 3 'not ready'
