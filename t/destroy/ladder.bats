@@ -6,11 +6,13 @@ load ../lib/common
 @test "a member gets TERM though its parent dies while the keeper lists the job" {
 	start_job web 'setsid spy log TERM & wait' -g 1h
 	command=$(parent_of "$member")
-	spawn strace -qq -o trace -P "/proc/$command/stat" -e inject=open,openat:delay_enter=2s:when=1 -p "$keeper"
+	spawn strace -qq -o trace -P "/proc/$command/stat" -e inject=open,openat:delay_enter=100s:when=1 -p "$keeper"
 	await grep -qx "TracerPid:.$pid" "/proc/$keeper/status"
 	kill "$guard"
 	await_text "/proc/$command/stat" trace
 	kill -KILL "$command"
+	await_gone "$command"
+	untrace "$keeper"
 	await_text TERM log
 }
 

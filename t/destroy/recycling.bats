@@ -16,7 +16,7 @@ recycle() {
 		strace -qq -o calls -e trace=prlimit64 pg-destroy -q ${2:+"$2"} "$pid"
 		nth=$(grep -n 'LOCKS, {' calls | cut -d : -f 1)
 	fi
-	spawn strace -qq -o trace -e "trace=$1" -e "inject=$1:delay_enter=1s:when=$nth" pg-destroy -g 50ms ${2:+"$2"} "$victim"
+	spawn strace -D -qq -o trace -e "trace=$1" -e "inject=$1:delay_enter=100s:when=$nth" pg-destroy -g 50ms ${2:+"$2"} "$victim"
 	destroyer=$pid
 	await sh -c "[ \$(grep -cs ^$1 trace) -ge $nth ]" 2>/dev/null
 	kill -KILL "$victim"
@@ -25,7 +25,7 @@ recycle() {
 	echo $((victim - 1)) >/proc/sys/kernel/ns_last_pid
 	spawn setsid spy log >/dev/null
 	assert_equal "$pid" "$victim"
-	assert_alive "$destroyer"
+	untrace "$destroyer"
 	wait "$destroyer"
 	assert_alive "$victim"
 	assert_equal "$(<log)" ''

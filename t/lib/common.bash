@@ -122,6 +122,13 @@ parent_of() {
 	awk '$1 == "PPid:" { print $2 }' "/proc/$1/status"
 }
 
+# Lets a process go on that strace holds in a system call.
+untrace() {
+	local tracer
+	tracer=$(awk '$1 == "TracerPid:" { print $2 }' "/proc/$1/status")
+	assert_alive "$tracer" && kill -KILL "$tracer"
+}
+
 keeper_of() {
 	pgrep -P "$1" '^pg:'
 }

@@ -74,10 +74,11 @@ signal.pause()' >out
 	"${watched[@]}" pg-status -J "$parent" >/dev/null
 	held=$(($(wc -l <trace) / 2 + 2))
 	rm trace
-	spawn "${watched[@]}" -e "inject=read:delay_enter=1s:when=$held" pg-status -J "$parent" >shown
+	spawn "${watched[@]}" -D -e "inject=read:delay_enter=100s:when=$held" pg-status -J "$parent" >shown
 	await sh -c "[ \"\$(grep -cs read trace)\" = $held ]"
 	kill -KILL "$first"
 	await test ! -e "/proc/$first"
+	untrace "$pid"
 	wait "$pid"
 	assert_equal "$(jq '.jobs[0].members[1:][].pid' shown | grep -vx "$first" | sort -n | xargs)" "$expected"
 	pg-destroy -qf "$parent"
