@@ -26,7 +26,8 @@ start_shell() {
 		return
 		;;
 	esac
-	term_await '^ready\$'
+	# compinit reads a thousand files, which is slow on a busy machine.
+	AWAIT_SECONDS=90 term_await '^ready\$'
 }
 
 # Prints what the shell shows after the line and a tab.
