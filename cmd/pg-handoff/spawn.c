@@ -1,4 +1,5 @@
 #include <sys/param.h>
+#include <sys/wait.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -190,7 +191,10 @@ guard_fork(struct spawner *spawner, struct generation *generation,
 	if ((trap != TRAP_NONE &&
 		(generation->binder.trap = trap_receive(pid, ends[0])) == -1) ||
 	    fcntl(ends[0], F_SETFL, O_NONBLOCK) == -1) {
+		/* Until it is gone, it keeps our sockets and their paths in
+		 * use. */
 		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
 		return -1;
 	}
 	/* It is our child, so its pid is its own for as long as we use this. */
