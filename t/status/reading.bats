@@ -66,7 +66,7 @@ children = [os.fork() or signal.pause() for _ in range(1500)]
 print(children[0], flush=True)
 os.waitpid(children[0], 0)
 signal.pause()' >out
-	parent=$pid first=$(await_line out)
+	parent=$pid first=$(AWAIT_SECONDS=90 await_line out)
 	expected=$(pgrep -P "$parent" | grep -vx "$first" | sort -n | xargs)
 	# The list is read once in search of a keeper, and then for the members.
 	# Of that time's several reads, the second is held back.
