@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 # Each way to install, tried outside the checkout.  Run by "make check-install".
 
+# Some of these build everything, maybe beside the rest of CI.
+BATS_TEST_TIMEOUT=900
+
 load ../lib/common
 load ../lib/handoff
 
