@@ -256,12 +256,17 @@ children_are_zombies(const struct tree *tree)
 	return dead > 0 && dead == children.count;
 }
 
-/* A reaper sweeps the tree only if KILL to its children is slow to end it. */
+/*
+ * A reaper sweeps the tree only if earlier rounds were slow to end it.  That
+ * this round takes long means only that there are many children.
+ */
 static void
 round_run(struct stop *stop)
 {
+	const bool slow = clock_passed(stop->next_sweep);
+
 	stop->dying = children_kill(&stop->tree);
-	if (!clock_passed(stop->next_sweep))
+	if (!slow)
 		return;
 	sweep(stop);
 	stop->only_zombies =
