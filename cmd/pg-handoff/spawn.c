@@ -191,8 +191,7 @@ guard_fork(struct spawner *spawner, struct generation *generation,
 	if ((trap != TRAP_NONE &&
 		(generation->binder.trap = trap_receive(pid, ends[0])) == -1) ||
 	    fcntl(ends[0], F_SETFL, O_NONBLOCK) == -1) {
-		/* Until it is gone, it keeps our sockets and their paths in
-		 * use. */
+		/* Until it is gone, it keeps our sockets' paths in use. */
 		kill(pid, SIGKILL);
 		waitpid(pid, NULL, 0);
 		return -1;

@@ -11,10 +11,9 @@ struct selection {
 	char why[512];
 	const char *ambiguous; /* a name that several jobs have */
 	bool abandoned;	       /* a missing name is an abandoned job's */
-	bool theirs; /* a missing name is that of another user's job */
-	struct targets
-	    jobs;	   /* all that are live, if a name made us list them */
-	struct tree found; /* what each operand found, or pid 0 for nothing */
+	bool theirs;	       /* a missing name is another user's job's */
+	struct targets jobs;   /* all live ones, if a name made us list them */
+	struct tree found;     /* what each operand found; pid 0 for nothing */
 };
 
 /* Notes a reason, unless a graver one is known.  Equal ones add up. */
