@@ -269,11 +269,16 @@ has_passed_before(const struct trial *trial, const struct entrance *target)
 	return false;
 }
 
-/* Notes a result.  Returns false if it spoils the round. */
+/*
+ * Notes a result.  Returns false if it spoils the round.  One that does not is
+ * no reason for a rollback while there are ports left to ask.
+ */
 static bool
 http_note(struct trial *trial, int result, const struct entrance *target)
 {
 	const char *path = trial->readiness->url.path;
+	const bool harmless = !has_passed_before(trial, target) &&
+	    (result == HTTP_NO_ANSWER || (result > 0 && result < 500));
 	char where[ADDRESS_SIZE + 8] = "", text[ADDRESS_SIZE];
 
 	if (trial->entrances.count > 1)
@@ -281,6 +286,8 @@ http_note(struct trial *trial, int result, const struct entrance *target)
 		    address_format(&target->address, text));
 	if (result >= 200 && result < 400)
 		return ARRAY_PUSH(&trial->passed, *target) == 0;
+	if (harmless && trial->turn + 1 < trial->entrances.count)
+		return true;
 	if (result > 0)
 		not_yet(trial, "%d from /%.200s%s", result, path, where);
 	else if (result != HTTP_FOREIGN)
@@ -288,8 +295,7 @@ http_note(struct trial *trial, int result, const struct entrance *target)
 		    result == HTTP_NO_ANSWER ? "HTTP " : "", path, where);
 	else if (trial->probe_at == 0)
 		not_yet(trial, "it took no request for /%.200s%s", path, where);
-	return !has_passed_before(trial, target) &&
-	    (result == HTTP_NO_ANSWER || (result > 0 && result < 500));
+	return harmless;
 }
 
 /*

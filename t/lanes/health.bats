@@ -146,6 +146,16 @@ probe_reaches_the_successor() {
 	swap 3 '404 from /up on 127.0.0.1:8080'
 }
 
+@test "a rollback gives the answer that counted, not that of a port which does not know the path" {
+	next_is 'start(listening(2019), answer=lambda path: reply(404))' 'serve(listening())'
+	start_handoff --settle 0 --ready http:/up --ready-timeout 2s ./odd
+	await serves 8080 1
+	# The time runs out while the second request to the main port is under way.
+	next_is 'start(listening(2019), answer=lambda path: reply(404))' 'answers = [reply(500)]' \
+		'serve(listening(), answer=lambda path: answers.pop() if answers else gate("again"))'
+	swap 3 '500 from /up on 127.0.0.1:8080'
+}
+
 @test "an exec: probe that never reaches the successor does not pass one that hangs" {
 	next_is 'serve(listening())'
 	start_handoff --settle 0 --ready exec:true --ready-timeout 2s ./odd
