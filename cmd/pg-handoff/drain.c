@@ -166,8 +166,10 @@ drain_is_over(struct drain *drain, const struct lanes *lanes,
 	    (late && !extended ?
 		    1 :
 		    MIN(1 + (now - drain->began) / 8, LOOK_PAUSE_MAX));
+	/* A request that we cannot see may still be under way. */
 	if (open.count == 0 && !queued)
-		return !drain->blind || now >= drain->busy_at + BLIND_TIME;
+		return !drain->blind ||
+		    (late && now >= drain->busy_at + BLIND_TIME);
 	return late && !extended &&
 	    (!busy || now - MOMENT >= MAX(drain->idle_until, drain->busy_at));
 }

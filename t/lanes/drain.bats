@@ -179,3 +179,16 @@ begin_long_request() {
 	kill -CONT "$first"
 	await_text 1 answer
 }
+
+@test "a datagram that the incumbent has read, and is slow to answer, is waited for" {
+	next_is 'def slowly(path): gate("answer"); time.sleep(0.5); return reply()' \
+		'serve(listening(kind=UDP), answer=slowly)'
+	start_handoff --settle 0 ./odd
+	first=$(query pid)
+	spawn client get udp:8080 >answer
+	await test -e at.answer
+	swap 0
+	touch go.answer
+	await_gone "$first"
+	assert_equal "$(<answer)" 1
+}
