@@ -23,8 +23,8 @@ recycle() {
 	reap "$victim"
 	sleep 0.02 # start times are told apart by the tick
 	echo $((victim - 1)) >/proc/sys/kernel/ns_last_pid
-	spawn setsid spy log >/dev/null
-	assert_equal "$pid" "$victim"
+	spawn setsid spy log >bystander
+	assert_equal "$(await_line bystander)" "$victim"
 	untrace "$destroyer"
 	wait "$destroyer"
 	assert_alive "$victim"
