@@ -81,7 +81,8 @@ kill_both_guards() {
 }
 
 @test "the command starts where an emulator refuses to share memory" {
-	run -7 strace -f -o trace -e trace=clone -e inject=clone:error=EINVAL:when=2 pg-shell-guard -c 'exit 7'
+	# With -Z, another process's news cannot split the line.
+	run -7 strace -fZ -o trace -e trace=clone -e inject=clone:error=EINVAL:when=2 pg-shell-guard -c 'exit 7'
 	grep -q 'CLONE_VM.*INJECTED' trace
 }
 
