@@ -307,8 +307,9 @@ static bool
 http_check(struct trial *trial)
 {
 	const struct url *url = &trial->readiness->url;
+	const size_t count = http_targets(trial);
 
-	if (http_targets(trial) == 0)
+	if (count == 0)
 		return url->port != 0 ?
 		    not_yet(trial, "it does not listen on %d", url->port) :
 		    not_yet(trial, "it listens on no TCP port");
@@ -316,7 +317,7 @@ http_check(struct trial *trial)
 		not_yet(trial, "no answer from /%.200s", url->path);
 	while (clock_passed(trial->probe_at)) {
 		const struct entrance *target =
-		    &trial->entrances.at[trial->turn %= trial->entrances.count];
+		    &trial->entrances.at[trial->turn %= count];
 		const int result = http_step(&trial->http, url, target,
 		    target->shared && !trial->alone ?
 			&trial->generation->keeper :
@@ -326,7 +327,7 @@ http_check(struct trial *trial)
 			break;
 		const bool good = http_note(trial, result, target);
 
-		if (good && ++trial->turn < trial->entrances.count)
+		if (good && ++trial->turn < count)
 			continue;
 		if (good && trial->passed.count > 0) {
 			free(trial->spawner->service->healthy.at);
