@@ -81,9 +81,9 @@ kill_both_guards() {
 }
 
 @test "the command starts where an emulator refuses to share memory" {
-	# With -Z, another process's news cannot split the line.
-	run -7 strace -fZ -o trace -e trace=clone -e inject=clone:error=EINVAL:when=2 pg-shell-guard -c 'exit 7'
-	grep -q 'CLONE_VM.*INJECTED' trace
+	# In a file of its own, no other process's news can split the line.
+	run -7 strace -ff -o trace -e trace=clone -e inject=clone:error=EINVAL:when=2 pg-shell-guard -c 'exit 7'
+	grep -q 'CLONE_VM.*INJECTED' trace.*
 }
 
 older_children_survive() {

@@ -73,8 +73,9 @@ start_server_and_client() {
 
 @test "--port on a socket that pid 1 holds does not show its other children" {
 	need_namespaces
+	# Until its exec, the shell's child keeps a copy of what it has closed.
 	run -0 unshare -pf --mount-proc pg-adopt -l 3000 sh -c 'sleep 300 3>&- &
-		while [ -e /proc/$!/fd/3 ]; do :; done; pg-status -J --port 3000 3>&- >out & wait $!; cat out'
+		until grep -qx sleep /proc/$!/comm; do :; done; pg-status -J --port 3000 3>&- >out & wait $!; cat out'
 	assert_json '[.jobs[].members[].pid] == [1]'
 }
 
