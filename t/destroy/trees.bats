@@ -139,7 +139,7 @@ time.sleep(300)' >out
 	read -r target outsider < <(await_line out)
 	spawn pg-destroy -q -g 500ms "$target"
 	await_text TERM out
-	kill -STOP "$pid"
+	freeze "$pid"
 	kill -USR1 "$target"
 	await sh -c "[ \$(ps -o pgid= $target) -eq $outsider ]"
 	kill -CONT "$pid"

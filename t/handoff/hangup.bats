@@ -36,7 +36,7 @@ close_terminal() {
 
 @test "closing the terminal does not deploy through a wrapper that passes HUP on" {
 	start_on_terminal 'timeout 1h pg-handoff -S ctl -l 8080 sh next 2>log &'
-	kill -STOP "$handoff"
+	freeze "$handoff"
 	close_terminal
 	kill -CONT "$handoff"
 	await_clean

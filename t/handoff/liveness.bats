@@ -10,7 +10,7 @@ load ../lib/handoff
 		spawn pg-handoff -S "$fault" -l "unix:$fault.sock" --cooperative --ready-timeout 11s sh -c \
 			"[ \$PG_GENERATION = 1 ] || set -- hello $fault; exec $TOP/t/servers/faulty.sh \$@" 2>"$fault.log"
 		await_text 'is serving' "$fault.log"
-		[ $fault != frozen ] || kill -STOP "$pid"
+		[ $fault != frozen ] || freeze "$pid"
 		frozen=$pid
 		spawn pg-handoff -S "$fault" --swap 2>"$fault.err"
 		asker[$fault]=$pid

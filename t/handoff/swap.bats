@@ -34,8 +34,7 @@ pg-handoff: generation 2 (pid $new) is serving; draining generation 1"
 	spawn pg-handoff -S ctl --swap
 	await_state starting
 	await in_state "$pid" S
-	kill -STOP "$pid"
-	await in_state "$pid" T
+	freeze "$pid"
 	kill -CONT "$pid"
 	await not in_state "$pid" '[TR]'
 	echo >gate

@@ -68,7 +68,7 @@ begin_long_request() {
 
 @test "connections that the incumbent has yet to accept are waited for" {
 	serve_plainly --drain 1h -g 1h
-	kill -STOP "$first"
+	freeze "$first"
 	spawn client -n 1 run 8080 bodies
 	await not queued 0
 	waiting=$pid
@@ -172,7 +172,7 @@ begin_long_request() {
 @test "datagrams that the incumbent has yet to read are waited for" {
 	socket='listening(kind=UDP)'
 	serve_plainly
-	kill -STOP "$first"
+	freeze "$first"
 	spawn client get udp:8080 >answer
 	await sh -c 'ss -Hlnu "sport = :8080" | grep -qv "UNCONN 0 "'
 	swap 0

@@ -136,9 +136,8 @@ is_denied_port_80() {
 @test "a server can still bind after its pg-handoff was stopped and continued" {
 	next_is 'start(listening())' 'gate("bind")' 'serve(listening(9090))'
 	start_handoff ./odd
-	kill -STOP "$handoff"
+	freeze "$handoff"
 	touch go.bind
-	await in_state "$handoff" T
 	kill -CONT "$handoff"
 	await serves 9090 1
 }

@@ -78,6 +78,12 @@ in_state() {
 	grep -qE "^State:\s+$2" "/proc/$1/status"
 }
 
+# Until STOP has taken effect, a process can still finish a read or an accept.
+freeze() {
+	kill -STOP "$1"
+	await in_state "$1" T
+}
+
 # An empty variable must not pass for a process that is alive, or gone.
 assert_pids() {
 	[[ $* =~ ^[1-9][0-9]*(\ [1-9][0-9]*)*$ ]] || fail "not a list of pids: '$*'"

@@ -17,8 +17,7 @@ mount_fuse() {
 }
 
 hang() {
-	kill -STOP "$server"
-	await in_state "$server" T
+	freeze "$server"
 }
 
 teardown() {
