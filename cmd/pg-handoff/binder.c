@@ -180,7 +180,10 @@ datagram_join(struct binder *binder, struct lanes *lanes, struct port *port,
 	return false;
 }
 
-/* A server that tries an address, and closes it, must find it free again. */
+/*
+ * A server that tries an address, and closes it, must find it free again.  Its
+ * lane may have been released already, and not yet removed.
+ */
 static void
 closed_lanes_drop(const struct binder *binder, struct lanes *lanes,
     const struct address *address)
@@ -188,8 +191,8 @@ closed_lanes_drop(const struct binder *binder, struct lanes *lanes,
 	const int fd = binder->call.socket;
 
 	ARRAY_FOREACH(port, lanes) {
-		if (port_lane(port, binder->generation) == NULL ||
-		    !overlap_port(port, address, fd))
+		if (!overlap_port(port, address, fd) ||
+		    (port->kept && port_lane(port, binder->generation) == NULL))
 			continue;
 		const bool moves = !overlap_is_whole(port, address, fd);
 

@@ -38,6 +38,22 @@ load ../lib/lanes
 	odd_swaps udp:8080
 }
 
+# The pause makes the search for closed lanes due just as the second bind comes.
+@test "a trial bind does no harm when a busy pg-handoff notices its close late" {
+	next_is 'trial = bound(kind=UDP)' 'gate("close")' 'trial.close()' 'time.sleep(0.2)' \
+		'note("closed", os.getpid())' 'serve(listening(host="0.0.0.0", kind=UDP))'
+	spawn pg-handoff -S ctl --settle 0 ./odd 2>log
+	await test -e at.close
+	await_state starting
+	freeze "$pid"
+	touch go.close
+	await in_state "$(await_line closed)" '[SD]'
+	kill -CONT "$pid"
+	await_state serving
+	swap 0 committed
+	assert_equal "$(client get udp:8080)" 2
+}
+
 @test "a server that moves its listener to another address while it serves is followed" {
 	next_is 'sock = listening(host="0.0.0.0" if GENERATION == 1 else "127.0.0.1")' 'sock.accept()' \
 		'if GENERATION == 1: gate("move"); sock.close(); sock = listening()' 'serve(sock)'
