@@ -11,8 +11,12 @@
 #include "job/stop.h"
 #include "proc/inspect.h"
 
-/* How long to chase a tree that keeps growing. */
+/*
+ * How long to chase a tree that keeps growing, and at least how many times: a
+ * fork bomb can starve us so that one pass takes all of that time.
+ */
 #define CHASE SECOND
+#define CHASE_PASSES 16
 /* How long processes that we may not signal get to end by themselves. */
 #define DENIED_TIME ((msec_t)500)
 /* From one round of KILL to the next, and from the first to a sweep. */
@@ -182,13 +186,13 @@ sweep(struct stop *stop)
 {
 	static const struct pidset none;
 	const msec_t deadline = clock_after(CHASE);
-	int total = 0, fresh;
+	int total = 0, passes = 0, fresh;
 
 	do {
 		stop_trace(stop);
 		total += fresh = members_kill(&stop->tree, &none);
 	} while (fresh > 0 && stop->tree.reaper.pid != 0 &&
-	    !clock_passed(deadline));
+	    (++passes < CHASE_PASSES || !clock_passed(deadline)));
 
 	if (stop->phase == STOP_KILL && stop->tree.count < stop->fewest) {
 		stop->fewest = stop->tree.count;
