@@ -81,6 +81,7 @@ in_state() {
 # Until STOP has taken effect, a process can still finish a read or an accept.
 freeze() {
 	kill -STOP "$1"
+	await in_state "$1" T
 	await not grep -qsE '^State:\s+[RSD]' /proc/"$1"/task/*/status
 }
 
