@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "ending.h"
 #include "proc/handle.h"
+#include "proc/inspect.h"
 
 /* How many new members make a round of KILL big, and how many such to try. */
 enum { BIG_ROUND = 10, BIG_ROUNDS_MAX = 10 };
@@ -126,7 +127,8 @@ is_empty(struct ending *ending)
 static bool
 only_we_remain(struct ending *ending)
 {
-	if (!is_empty(ending))
+	if (ending->job.keeper.pid == 0 || !is_empty(ending) ||
+	    inspect_is_running(ending->job.keeper.pid))
 		return false;
 	guard_look(ending);
 	return ending->job.keeper.pid != 0 && ending->job.keeper.state == 'S' &&

@@ -1,11 +1,11 @@
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/retry.h"
 #include "mark.h"
 #include "orphans.h"
+#include "proc/inspect.h"
 
 /* How long marking may hold up the signals. */
 #define MARK_TIME ((msec_t)500)
@@ -71,19 +71,12 @@ members_mark(struct orphans *orphans, struct ending *ending,
 	return 0;
 }
 
+/* With one thread, the state that we have already read says enough. */
 static bool
-is_running(const struct proc *proc)
+may_be_forking(const struct proc *proc)
 {
-	struct pids tids = { 0 };
-	bool running = proc->state == 'R' || proc->state == 'D';
-
-	if (proc->threads > 1)
-		proc_threads(proc->pid, &tids);
-	for (size_t i = 0; !running && i < tids.count; i++)
-		running = strchr("RD",
-			      proc_thread_state(proc->pid, tids.at[i])) != NULL;
-	free(tids.at);
-	return running;
+	return proc->state == 'R' || proc->state == 'D' ||
+	    (proc->threads > 1 && inspect_is_running(proc->pid));
 }
 
 /* A fork copies the limits first, so one that is under way yields no mark. */
@@ -94,7 +87,7 @@ forks_await(const struct tree *marked, msec_t deadline)
 		struct proc now = member->proc;
 
 		while (now.cpu < member->proc.cpu + FORK_TICKS &&
-		    is_running(&now) && !clock_passed(deadline)) {
+		    may_be_forking(&now) && !clock_passed(deadline)) {
 			clock_sleep(clock_after(1));
 			if (proc_refresh(&now) == -1)
 				break;

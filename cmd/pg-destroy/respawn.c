@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "proc/inspect.h"
 #include "respawn.h"
 #include "select/port_or_socket.h"
 #include "unit.h"
@@ -63,8 +64,7 @@ parents_are_busy(struct respawn *respawn)
 
 	tree_prune(&respawn->parents);
 	ARRAY_FOREACH(parent, &respawn->parents)
-		busy |= parent->proc.state == 'R' ||
-		    parent->proc.state == 'D' ||
+		busy |= inspect_is_running(parent->proc.pid) ||
 		    table_children_now(&parent->proc, &children) == -1;
 	ARRAY_FOREACH(child, &children)
 		busy |= !pidset_has(&respawn->old_children, *child);

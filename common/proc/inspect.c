@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +43,43 @@ inspect_handling(const struct proc *proc, int signo)
 		return HANDLING_UNSURE;
 	return strstr(place, "sigtimedwait") != NULL ? HANDLING_YES :
 						       HANDLING_NO;
+}
+
+/*
+ * wait(2) sets the state to S before it looks for a child, and leaves it so all
+ * the while that it reaps one.  Only wchan tells that from real sleep: it reads
+ * "0" as long as the thread is on a CPU, or in line for one.
+ */
+static bool
+thread_is_running(pid_t pid, pid_t tid)
+{
+	char file[32], text[1024];
+	struct proc thread;
+
+	snprintf(file, sizeof(file), "task/%d/stat", tid);
+	if (procfs_read(pid, file, text, sizeof(text)) <= 0 ||
+	    proc_parse(text, &thread) == -1)
+		return false;
+	if (thread.state == 'R' || thread.state == 'D')
+		return true;
+	snprintf(file, sizeof(file), "task/%d/wchan", tid);
+	return thread.state == 'S' && thread.has_wchan &&
+	    procfs_read(pid, file, text, sizeof(text)) == 1;
+}
+
+/* A thread that wakes while we read can pass for asleep, so we look twice. */
+bool
+inspect_is_running(pid_t pid)
+{
+	struct pids tids = { 0 };
+	bool running = false;
+
+	proc_threads(pid, &tids);
+	for (int look = 0; look < 2; look++)
+		for (size_t i = 0; !running && i < tids.count; i++)
+			running = thread_is_running(pid, tids.at[i]);
+	free(tids.at);
+	return running;
 }
 
 bool

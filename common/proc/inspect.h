@@ -11,6 +11,9 @@ enum handling { HANDLING_NO, HANDLING_YES, HANDLING_UNSURE };
 /* Does it catch this signal, block it, or wait for it in sigwait(3)? */
 enum handling inspect_handling(const struct proc *, int signo);
 
+/* Is any of its threads running, or held up only briefly in the kernel? */
+bool inspect_is_running(pid_t);
+
 /* Is any of its threads writing a core dump? */
 bool inspect_is_dumping(const struct proc *);
 

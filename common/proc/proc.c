@@ -31,6 +31,7 @@ enum field {
 	BLOCKED = 32,
 	SIGIGNORE = 33,
 	SIGCATCH = 34,
+	WCHAN = 35,
 	EXIT_SIGNAL = 38,
 };
 
@@ -87,6 +88,7 @@ proc_parse(const char *line, struct proc *proc)
 		.forked = (field[FLAGS] & PF_FORKNOEXEC) != 0,
 		.dumping = (field[FLAGS] & PF_DUMPCORE) != 0,
 		.thread = field[EXIT_SIGNAL] == -1,
+		.has_wchan = field[WCHAN] != 0,
 	};
 	for (size_t i = 0; ++open < close && i < sizeof(proc->name) - 1; i++)
 		proc->name[i] = *open;
@@ -167,19 +169,6 @@ int
 proc_threads(pid_t pid, struct pids *tids)
 {
 	return procfs_list(pid, "task", tids);
-}
-
-char
-proc_thread_state(pid_t pid, pid_t tid)
-{
-	char file[32], line[1024];
-	struct proc task;
-
-	snprintf(file, sizeof(file), "task/%d/stat", tid);
-	return procfs_read(pid, file, line, sizeof(line)) > 0 &&
-		proc_parse(line, &task) == 0 ?
-	    task.state :
-	    PROC_UNKNOWN;
 }
 
 int

@@ -22,9 +22,10 @@ struct proc {
 	char state;
 	bool terminal; /* it has one */
 	bool kernel;
-	bool forked;  /* and has executed nothing since */
-	bool dumping; /* its main thread is writing a core dump */
-	bool thread;  /* the id names a thread, and no process */
+	bool forked;	/* and has executed nothing since */
+	bool dumping;	/* its main thread is writing a core dump */
+	bool thread;	/* the id names a thread, and no process */
+	bool has_wchan; /* it seems to sleep, and we may ask where */
 	char name[PROC_NAME_SIZE];
 };
 
@@ -45,8 +46,7 @@ int proc_compare(const struct proc *, const struct proc *); /* oldest first */
 ticks_t proc_now(void);
 msec_t proc_msec(ticks_t);
 msec_t proc_age(const struct proc *);
-uid_t proc_user(pid_t);			  /* or (uid_t)-1 */
-char proc_thread_state(pid_t, pid_t tid); /* or PROC_UNKNOWN */
+uid_t proc_user(pid_t); /* or (uid_t)-1 */
 
 /* Returns when it started, if possible by the clock as it was set then. */
 time_t proc_birth(const struct proc *);

@@ -27,6 +27,32 @@ load ../lib/common
 	assert_json ".results[0] | .scope == \"failed\" and .survivors[0].reason == \"holds the port\" and .survivors[0].pid != $member"
 }
 
+# To reap a process, the kernel must drop each cached entry of its /proc folder.
+@test "--port sees a supervisor that is still reaping, which the kernel shows as asleep" {
+	echo 'for _ in {1..900}; do exec {fd}</dev/null; done; exec member hold' >server
+	start_job web 'while :; do pg-adopt -l 3000 bash server; done 2>/dev/null'
+	for _ in {1..5}; do
+		stat "/proc/$member"/{,task/*/}{fd,fdinfo}/* >/dev/null
+		run -3 pg-destroy -J --port 3000
+		member=$(jq '.results[0].survivors[0].pid' <<<"$output")
+		await grep -qx "$member" job1.out
+	done
+}
+
+@test "--port sees a supervisor that works in a second thread" {
+	cat >supervisor.py <<-'END'
+		import subprocess, threading
+		def supervise():
+		    while True:
+		        subprocess.run(["pg-adopt", "-l", "3000", "member", "hold"])
+		        sum(range(1000000))
+		threading.Thread(target=supervise).start()
+	END
+	start_job web 'exec /usr/bin/python3 supervisor.py'
+	run -3 pg-destroy --port 3000
+	assert_gone "$member"
+}
+
 @test "--socket stops the tree that listens on a Unix socket" {
 	start_job web 'pg-adopt -l unix:web.sock member hold; exec sleep 300'
 	run -0 pg-destroy --socket web.sock
