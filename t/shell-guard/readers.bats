@@ -157,7 +157,8 @@ while ") S " not in open(f"/proc/{child.pid}/stat").read(): time.sleep(0.01)' "$
 			}
 		}
 	EOF
-	run -0 pg-shell-guard java -Xshare:auto -XX:TieredStopAtLevel=1 Leak.java
+	# Java warns if one in another PID namespace has its pid's file in /tmp.
+	run -0 pg-shell-guard java -XX:-UsePerfData -Xshare:auto -XX:TieredStopAtLevel=1 Leak.java
 	assert_output --regexp '^pg-shell-guard: stopping what the command left running: .*redis-server[^'$'\n'']*$'
 	assert_clean
 }
