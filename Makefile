@@ -14,16 +14,20 @@ SETUP_GOALS = $(filter setup%,$(MAKECMDGOALS))
 ifeq ($(origin CC),default)
 STATIC_CC ?= $(if $(SETUP_GOALS)$(shell command -v musl-gcc),musl-gcc)
 endif
+# Left to itself, musl-gcc runs the compiler that it was packaged with.
+export REALGCC ?= gcc
+
+# The fuzzer, the linters and the build for arm64 come from this LLVM.
+LLVM = 22
+CLANG = clang-$(LLVM)
 
 # Debian's packages: to build, to test, to lint, and to compare with.
 PACKAGES_BUILD = build-essential musl-tools libbsd-dev libsmartcols-dev
-# Debian's npm conflicts with a nodejs that brings its own.
-PACKAGES_CHECK = $(filter-out $(if $(shell command -v npm),npm), \
-	$(sort $(shell cat $(filter-out t/vm/%,$(wildcard t/*/packages)))))
-PACKAGES_CI = git dpkg-dev clang clang-format clang-tidy libclang-rt-dev shellcheck \
-	shfmt lintian gcc-aarch64-linux-gnu libc6-dev-arm64-cross $(shell cat t/vm/packages)
+PACKAGES_CHECK = $(sort $(shell cat $(filter-out t/vm/%,$(wildcard t/*/packages))))
+PACKAGES_CI = git dpkg-dev $(CLANG) clang-format-$(LLVM) clang-tidy-$(LLVM) libclang-rt-$(LLVM)-dev \
+	shellcheck shfmt lintian binutils-$(CROSS) $(shell cat t/vm/packages)
 PACKAGES_BENCH = catatonit tini dumb-init psmisc lsof s6 time haproxy
-PACKAGES_NPM = tree-kill@1.2.2 kill-port@2.0.1 wait-on@9.5.1 pm2@7.0.4
+PACKAGES_NPM = tree-kill@1.2.2 kill-port@2.0.1 wait-on@9.5.1 pm2@7.1.5
 
 TOOLS = $(notdir $(wildcard cmd/pg-*))
 STATIC_TOOLS = $(if $(STATIC_CC),pg-shell-guard pg-adopt)
@@ -33,7 +37,7 @@ COMMON_HOSTED := $(shell grep -lE '^.include <(bsd/|linux/|pthread)' $(COMMON))
 HELPERS = $(patsubst t/helpers/%.c,$(BUILD)/t/%,$(wildcard t/helpers/*.c)) $(BUILD)/t/counter
 SOURCES = $(COMMON) $(wildcard cmd/*/*.c)
 
-BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote common \
+BASE_FLAGS = -std=gnu23 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -iquote common \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
 COMPILE = $(BASE_FLAGS) -ffunction-sections -fdata-sections -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = -Wl,--gc-sections,--as-needed $(CFLAGS) $(LDFLAGS)
@@ -116,7 +120,7 @@ restricted: all helpers ## run the core tests as sandboxes and other users would
 
 # The helpers stay as they are: a fork takes a sanitized program milliseconds.
 SANITIZE = -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-SANITIZE_CC ?= gcc clang
+SANITIZE_CC ?= gcc $(CLANG)
 sanitize: helpers ## run the tests under ASan and UBSan, with gcc and clang
 	@set -e; for cc in $(SANITIZE_CC); do \
 		$(MAKE) BUILD=$(BUILD)/$$cc-san CC=$$cc CFLAGS='$(SANITIZE)' all; \
@@ -127,7 +131,7 @@ sanitize: helpers ## run the tests under ASan and UBSan, with gcc and clang
 FUZZ_SECONDS ?= 60
 $(BUILD)/fuzz/parsers: t/fuzz/parsers.c $(COMMON) $(filter-out %/main.c,$(wildcard cmd/pg-handoff/*.c))
 	@mkdir -p $(@D)
-	clang $(BASE_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+	$(CLANG) $(BASE_FLAGS) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 fuzz: $(BUILD)/fuzz/parsers ## fuzz the parsers for FUZZ_SECONDS (60)
 	@BUILD=$(BUILD) t/isolate t/fuzz/run $(FUZZ_SECONDS)
@@ -148,18 +152,20 @@ layers: $(call objects,obj,$(SOURCES)) ## check that calls go one way
 	BUILD=$(BUILD) t/layers
 
 lint: layers ## that, the formatters' checks and the linters
-	clang-format --dry-run -Werror $(C_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(BASE_FLAGS)
+	clang-format-$(LLVM) --dry-run -Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy-$(LLVM) --quiet {} -- $(BASE_FLAGS)
 	shellcheck -x -P SCRIPTDIR $(SH_FILES)
 	shfmt -d $(SH_FILES)
 	mandoc -Tlint -Wwarning man/*
 
 format: ## reformat the code
-	clang-format -i $(C_FILES)
+	clang-format-$(LLVM) -i $(C_FILES)
 	shfmt -w $(SH_FILES)
 
+# The analyzer takes what dup2(2) returns for a new descriptor, and its target for one in use.
+ANALYZER = -fanalyzer -Wno-analyzer-fd-leak -Wno-analyzer-fd-use-without-check
 analyze: ## build with -Werror and the static analyzer
-	$(MAKE) BUILD=$(BUILD)/analyze CC=gcc CFLAGS='$(CFLAGS) -Werror -fanalyzer' all
+	$(MAKE) BUILD=$(BUILD)/analyze CC=gcc CFLAGS='$(CFLAGS) -Werror $(ANALYZER)' all
 
 # The headers of RHEL 8.  libbsd's and libsmartcols's are the host's.
 $(BUILD)/rhel8: | $(SETUP_GOALS)
@@ -172,14 +178,18 @@ old-headers: $(BUILD)/rhel8 ## compile against Linux 4.18 and glibc 2.28; needs 
 # The guests' kernels, and Debian's arm64 packages, are fetched once and kept here.
 VM_CACHE ?= $(BUILD)/vm
 HOST_ARCH := $(shell dpkg --print-architecture 2>/dev/null)
-$(VM_CACHE)/%/vmlinuz: | $(SETUP_GOALS)
+$(VM_CACHE)/%/vmlinuz: t/vm/fetch | $(SETUP_GOALS)
 	t/vm/fetch $* $(@D)
 
 CROSS = aarch64-linux-gnu
-ARM64 = $(abspath $(VM_CACHE))/arm64
+ARM64 = $(abspath $(VM_CACHE))/arm64/root
+ARM64_CC = $(CLANG) --target=$(CROSS) --sysroot=$(ARM64)
+# With these, it does what musl-gcc would.
+ARM64_MUSL = -Qunused-arguments -nostdlibinc -isystem $(ARM64)/usr/include/aarch64-linux-musl \
+	-B $(ARM64)/usr/lib/aarch64-linux-musl -L $(ARM64)/usr/lib/aarch64-linux-musl
 cross: $(VM_CACHE)/arm64/vmlinuz ## build everything for arm64, against Debian's arm64 packages
-	$(MAKE) BUILD=$(BUILD)/arm64 AR=$(CROSS)-ar CFLAGS='$(CFLAGS) -Werror' CC='$(CROSS)-gcc --sysroot=$(ARM64)/root' \
-		STATIC_CC='$(CROSS)-gcc -specs $(ARM64)/musl.specs' all helpers
+	$(MAKE) BUILD=$(BUILD)/arm64 AR=$(CROSS)-ar CFLAGS='$(CFLAGS) -Werror' CC='$(ARM64_CC)' \
+		STATIC_CC='$(ARM64_CC) $(ARM64_MUSL)' all helpers
 
 check-vm: check-vm-host $(if $(TESTS),,check-vm-arm64) ## test on Debian's kernel and systemd, and on arm64; TESTS picks
 

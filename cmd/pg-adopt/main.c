@@ -13,9 +13,10 @@
 enum { CHECK = CLI_LONG };
 
 static const struct cli_option table[] = {
-	{ CHECK, "check", NULL, "print a verdict for each slot; run nothing" },
-	{ 'J', "json", NULL, "with --check, print JSON" },
-	{ 0 },
+	{ CHECK, "check", nullptr,
+	    "print a verdict for each slot; run nothing" },
+	{ 'J', "json", nullptr, "with --check, print JSON" },
+	{},
 };
 
 static const struct cli cli = {
@@ -64,8 +65,8 @@ options_parse(struct options *opt, int argc, char *argv[])
 static const char *
 slot_problem(const struct slot *slot)
 {
-	return slot->problem == NULL && slot->fd == -1 ? "not bound" :
-							 slot->problem;
+	return slot->problem == nullptr && slot->fd == -1 ? "not bound" :
+							    slot->problem;
 }
 
 static void
@@ -81,7 +82,7 @@ verdicts_print(const struct slots *slots)
 		    slot->address.length > 0 ?
 			address_format(&slot->address, address) :
 			"-",
-		    problem == NULL ? "ok" : "bad",
+		    problem == nullptr ? "ok" : "bad",
 		    problem ?: origins[slot->origin]);
 		puts(text_escape(safe, sizeof(safe), line));
 	}
@@ -93,21 +94,21 @@ verdicts_json(const struct slots *slots, const char *error)
 	struct json json = { .out = stdout };
 	char address[ADDRESS_SIZE];
 
-	json_open(&json, NULL, '{');
-	json_bool(&json, "ok", error == NULL);
+	json_open(&json, nullptr, '{');
+	json_bool(&json, "ok", error == nullptr);
 	json_string(&json, "error", error);
 	json_open(&json, "slots", '[');
 	ARRAY_FOREACH(slot, slots) {
-		json_open(&json, NULL, '{');
+		json_open(&json, nullptr, '{');
 		json_number(&json, "fd", SOCKETS_FIRST + (slot - slots->at));
 		json_string(&json, "name", slot->name);
 		json_string(&json, "address",
 		    slot->address.length > 0 ?
 			address_format(&slot->address, address) :
-			NULL);
+			nullptr);
 		json_string(&json, "origin",
-		    slot->fd == -1 ? NULL : origins[slot->origin]);
-		json_bool(&json, "ok", slot_problem(slot) == NULL);
+		    slot->fd == -1 ? nullptr : origins[slot->origin]);
+		json_bool(&json, "ok", slot_problem(slot) == nullptr);
 		json_string(&json, "reason", slot_problem(slot));
 		json_close(&json, '}');
 	}
@@ -121,7 +122,7 @@ sockets_check(struct sockets *sockets, const struct options *opt)
 	const bool passed = sockets_gather(sockets, &opt->sockets) == 0;
 
 	if (opt->json)
-		verdicts_json(&sockets->slots, passed ? NULL : sockets->why);
+		verdicts_json(&sockets->slots, passed ? nullptr : sockets->why);
 	else
 		verdicts_print(&sockets->slots);
 	sockets_release(sockets);
@@ -132,7 +133,7 @@ int
 main(int argc, char *argv[])
 {
 	static struct options opt = { .sockets.mode = SOCKET_MODE };
-	struct sockets sockets = { 0 };
+	struct sockets sockets = {};
 	int status = EXIT_WRAPPER;
 
 	options_parse(&opt, argc, argv);

@@ -10,7 +10,7 @@
 enum { BIG_ROUNDS = 3 };
 
 /* The bomb leaves us little of the CPU, so this is long. */
-#define HALT_TIME (30 * SECOND)
+static constexpr msec_t HALT_TIME = 30 * SECOND;
 
 bool
 bomb_is_suspected(const struct ending *ending)
@@ -29,7 +29,7 @@ members_halt(struct tree *tree)
 		if (!member->spared && !member->killed &&
 		    (member->proc.state == 'R' || member->proc.state == 'S'))
 			running |=
-			    handle_send(&member->proc, SIGSTOP, NULL) == 0;
+			    handle_send(&member->proc, SIGSTOP, nullptr) == 0;
 	return running;
 }
 
@@ -50,6 +50,6 @@ bomb_step(struct orphans *orphans, struct ending *ending)
 
 	struct proc *awaited = ending_step(ending);
 
-	sig_mask(SIG_SETMASK, &old, NULL);
+	sig_mask(SIG_SETMASK, &old, nullptr);
 	return awaited;
 }

@@ -50,13 +50,13 @@ static void
 guard_signal(struct job *job, int signo)
 {
 	if (job->keeper.pid != 0)
-		handle_send(&job->keeper, signo, NULL);
+		handle_send(&job->keeper, signo, nullptr);
 	if (job->front.pid != 0)
-		handle_send(&job->front, signo, NULL);
+		handle_send(&job->front, signo, nullptr);
 }
 
 /*
- * Returns a guard process that is still there, or NULL.  The record is read
+ * Returns a guard process that is still there, or null.  The record is read
  * last, so that it is final if both have gone.
  */
 static struct proc *
@@ -72,7 +72,7 @@ guard_look(struct ending *ending)
 		record_read(ending->record_fd, &job->record);
 	if (job->front.pid != 0)
 		return &job->front;
-	return job->keeper.pid != 0 ? &job->keeper : NULL;
+	return job->keeper.pid != 0 ? &job->keeper : nullptr;
 }
 
 /* The record stays open, so that its last state outlives the keeper. */
@@ -81,7 +81,7 @@ new_step(struct ending *ending)
 {
 	const msec_t grace = ending->request.grace;
 	struct job *job = &ending->job;
-	struct record record = { 0 };
+	struct record record = {};
 
 	ending->record_fd =
 	    job->keeper.pid != 0 ? record_open(job->keeper.pid) : -1;
@@ -101,7 +101,7 @@ new_step(struct ending *ending)
 	if (!asked &&
 	    (ending->record_fd == -1 || record.state < RECORD_STOPPING))
 		ladder_begin(ending, grace);
-	return NULL;
+	return nullptr;
 }
 
 /* Is any member left, other than the guards above us and other insiders? */
@@ -147,20 +147,20 @@ keeper_relieve(struct ending *ending)
 static struct proc *
 asked_step(struct ending *ending)
 {
-	if (ending->insider != NULL && only_we_remain(ending)) {
+	if (ending->insider != nullptr && only_we_remain(ending)) {
 		finish(ending, SCOPE_JOB);
-		return NULL;
+		return nullptr;
 	}
 	struct proc *guard = guard_look(ending);
 	const int state = ending->job.record.state;
 
-	if (guard == NULL || state == RECORD_EMPTY)
+	if (guard == nullptr || state == RECORD_EMPTY)
 		enter(ending, ENDING_GUARD_EXITS, STOP_REACTION);
 	else if (state == RECORD_FAILED || clock_passed(ending->deadline))
 		keeper_relieve(ending);
 	else if (state < RECORD_STOPPING && clock_passed(ending->answer_by))
 		ladder_begin(ending, ending->request.grace);
-	return ending->insider != NULL ? NULL : guard;
+	return ending->insider != nullptr ? nullptr : guard;
 }
 
 /* KILL that has just hit many new members deserves more patience. */
@@ -189,7 +189,7 @@ ladder_step(struct ending *ending)
 	struct tree *tree = &stop->tree;
 	const bool was_empty = ending->seems_empty && !has_members(ending);
 
-	if (ending->insider != NULL && stop_trace(stop) == 0)
+	if (ending->insider != nullptr && stop_trace(stop) == 0)
 		ARRAY_FOREACH(member, tree)
 			member->spared =
 			    insider_spares(ending->insider, &member->proc);
@@ -198,14 +198,14 @@ ladder_step(struct ending *ending)
 
 	const bool empty = was_empty && ending->seems_empty;
 
-	if (empty && tree->reaper.pid != 0 && ending->insider == NULL)
+	if (empty && tree->reaper.pid != 0 && ending->insider == nullptr)
 		enter(ending, ENDING_GUARD_EXITS, STOP_REACTION);
 	else if (empty)
 		finish(ending, SCOPE_TREE);
 	else if (stop->phase == STOP_FAILED)
 		ending_fail(ending);
 	stop_hurry_if_denied(stop);
-	return tree->count > 0 ? &tree->at[tree->count - 1].proc : NULL;
+	return tree->count > 0 ? &tree->at[tree->count - 1].proc : nullptr;
 }
 
 void
@@ -222,9 +222,9 @@ guard_step(struct ending *ending)
 	struct proc *guard = guard_look(ending);
 	struct tree *tree = &ending->stop.tree;
 
-	if (guard == NULL && ending->job.record.state == RECORD_EMPTY)
+	if (guard == nullptr && ending->job.record.state == RECORD_EMPTY)
 		finish(ending, SCOPE_JOB);
-	else if (guard == NULL)
+	else if (guard == nullptr)
 		ending->stage = ENDING_ABANDONED;
 	else if (clock_passed(ending->deadline) &&
 	    ending->stage == ENDING_GUARD_EXITS) {
@@ -251,11 +251,11 @@ ending_step(struct ending *ending)
 	};
 
 	for (enum ending_stage stage;
-	     (stage = ending->stage) < ENDING_ABANDONED;) {
+	    (stage = ending->stage) < ENDING_ABANDONED;) {
 		struct proc *awaited = steps[stage](ending);
 
 		if (ending->stage == stage)
 			return awaited;
 	}
-	return NULL;
+	return nullptr;
 }

@@ -54,7 +54,7 @@ insider_withdraw(const struct insider *insider)
 	sigset_t all;
 
 	sig_fill(&all);
-	sig_mask(SIG_BLOCK, &all, NULL);
+	sig_mask(SIG_BLOCK, &all, nullptr);
 	prctl(PR_SET_NAME, NAME);
 	setpgid(0, 0);
 
@@ -65,7 +65,7 @@ insider_withdraw(const struct insider *insider)
 
 		if (!job_of_keeper(&ancestor->proc, &job))
 			continue;
-		keeper_request(&job.keeper, (struct request){ 0 });
+		keeper_request(&job.keeper, (struct request){});
 		/*
 		 * When a keeper dies, the kernel kills the group that its
 		 * command leads.  So as a command we move, in the end to the
@@ -79,7 +79,7 @@ insider_withdraw(const struct insider *insider)
 bool
 insider_spares(const struct insider *insider, const struct proc *proc)
 {
-	return insider != NULL &&
+	return insider != nullptr &&
 	    (pidset_has(&insider->guards, proc->pid) ||
 		(strcmp(proc->name, NAME) == 0 &&
 		    (proc->blocked & SIGNAL_BIT(SIGTERM)) != 0));

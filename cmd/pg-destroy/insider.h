@@ -19,5 +19,5 @@ bool insider_is_in(const struct insider *, const struct target *);
 /* Gets out of the way of signals and group kills; asks each keeper to wait. */
 void insider_withdraw(const struct insider *);
 
-/* Is this a guard above us, or another insider?  With NULL, nothing is. */
+/* Is this a guard above us, or another insider?  With null, nothing is. */
 bool insider_spares(const struct insider *, const struct proc *);

@@ -37,7 +37,7 @@ may_hold_longer_grace(const struct job *job, const struct targets *all)
 static void
 members_find(struct selection *selection, const struct options *opt)
 {
-	struct table table = { 0 };
+	struct table table = {};
 
 	ARRAY_FOREACH(target, &selection->targets)
 		if (!target->traced &&
@@ -62,7 +62,7 @@ tasks_make(struct tasks *tasks, struct targets *targets,
 	ARRAY_FOREACH(target, targets) {
 		const bool inside = insider_is_in(insider, target);
 
-		if (tasks_add(tasks, target, opt, inside ? insider : NULL) ==
+		if (tasks_add(tasks, target, opt, inside ? insider : nullptr) ==
 		    -1)
 			return -1;
 		withdraw |= inside;
@@ -85,18 +85,18 @@ static int
 targets_destroy(struct targets *targets, const struct options *opt)
 {
 	const struct criterion *place =
-	    targets->count > 0 ? query_place(&opt->query) : NULL;
-	struct insider insider = { 0 };
-	struct respawn respawn = { 0 };
-	struct tasks tasks = { 0 };
+	    targets->count > 0 ? query_place(&opt->query) : nullptr;
+	struct insider insider = {};
+	struct respawn respawn = {};
+	struct tasks tasks = {};
 	int status = 0;
 
-	if ((place != NULL &&
+	if ((place != nullptr &&
 		respawn_prepare(&respawn, targets, place) == -1) ||
 	    tasks_make(&tasks, targets, opt, &insider) == -1 ||
 	    tasks_run(&tasks, !opt->quiet && isatty(STDERR_FILENO)) == -1)
 		msg_die(EXIT_FAILED, "cannot prepare: %m");
-	if (place != NULL && !any_failed(&tasks) &&
+	if (place != nullptr && !any_failed(&tasks) &&
 	    respawn_check(&respawn, &tasks) == -1) {
 		msg_warn("cannot tell if %s %s is free: %m",
 		    place->selector->option.name, place->text);

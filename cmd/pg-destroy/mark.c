@@ -51,7 +51,7 @@ mark_read(pid_t pid)
 {
 	struct rlimit limit;
 
-	return limit_exchange(pid, NULL, &limit) == 0 ? limit.rlim_cur : 0;
+	return limit_exchange(pid, nullptr, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
 /* prlimit(2) takes no pidfd, so a recycled pid is given its limit back. */
@@ -67,6 +67,6 @@ mark_write(struct proc *proc)
 	if (proc_refresh(proc) == 0)
 		return 0;
 	if (mark_read(proc->pid) == mark.rlim_cur)
-		limit_exchange(proc->pid, &old, NULL);
+		limit_exchange(proc->pid, &old, nullptr);
 	return -1;
 }

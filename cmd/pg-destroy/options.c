@@ -8,13 +8,13 @@ enum { ALL = CLI_LONG, MISSING_OK, DRY_RUN };
 static const struct cli_option table[] = {
 	{ 's', "signal", "SIG", "the stop signal (the job's own, or TERM)" },
 	{ 'g', "grace", "D", "from there to KILL (the job's own, or 10s)" },
-	{ 'f', "force", NULL, "KILL at once, also into a stop under way" },
-	{ ALL, "all", NULL, "stop every job that a name matches" },
-	{ MISSING_OK, "missing-ok", NULL, "exit 0 if nothing matches" },
-	{ DRY_RUN, "dry-run", NULL, "only show what would be stopped" },
-	{ 'J', "json", NULL, "print JSON" },
-	{ 'q', "quiet", NULL, "report only failures" },
-	{ 0 },
+	{ 'f', "force", nullptr, "KILL at once, also into a stop under way" },
+	{ ALL, "all", nullptr, "stop every job that a name matches" },
+	{ MISSING_OK, "missing-ok", nullptr, "exit 0 if nothing matches" },
+	{ DRY_RUN, "dry-run", nullptr, "only show what would be stopped" },
+	{ 'J', "json", nullptr, "print JSON" },
+	{ 'q', "quiet", nullptr, "report only failures" },
+	{},
 };
 
 static struct cli cli = {

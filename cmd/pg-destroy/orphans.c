@@ -8,7 +8,7 @@
 #include "proc/inspect.h"
 
 /* How long marking may hold up the signals. */
-#define MARK_TIME ((msec_t)500)
+static constexpr msec_t MARK_TIME = 500;
 
 /* A process that has run for this long has finished any fork of before. */
 enum { FORK_TICKS = 2 };
@@ -37,7 +37,7 @@ static const struct origin *
 origin_find(const struct orphans *orphans, mark_t mark)
 {
 	if (orphans->origins.sorted == 0)
-		return NULL;
+		return nullptr;
 	return bsearch(&(struct origin){ .mark = mark }, orphans->origins.at,
 	    orphans->origins.sorted, sizeof(struct origin), origin_compare);
 }
@@ -60,11 +60,11 @@ members_mark(struct orphans *orphans, struct ending *ending,
 		struct proc *proc = &member->proc;
 		const struct origin origin = { mark_of(proc), ending };
 
-		if (origin_find(orphans, origin.mark) != NULL)
+		if (origin_find(orphans, origin.mark) != nullptr)
 			continue;
 		if (ARRAY_PUSH(&orphans->origins, origin) == -1)
 			return -1;
-		if (origin_find(orphans, mark_read(proc->pid)) == NULL &&
+		if (origin_find(orphans, mark_read(proc->pid)) == nullptr &&
 		    mark_write(proc) == 0 && tree_add(marked, proc) == -1)
 			return -1;
 	}
@@ -100,7 +100,7 @@ static int
 trees_mark(struct orphans *orphans)
 {
 	const msec_t deadline = clock_after(MARK_TIME);
-	struct tree marked = { 0 };
+	struct tree marked = {};
 	int result = 0;
 
 	do {
@@ -120,23 +120,23 @@ trees_mark(struct orphans *orphans)
 	return result;
 }
 
-/* Returns the tree that claims this process, or NULL. */
+/* Returns the tree that claims this process, or null. */
 static struct ending *
 claim_find(struct search *search, pid_t pid)
 {
 	const struct orphans *orphans = search->orphans;
-	const bool in_set = orphans->set.ending != NULL &&
+	const bool in_set = orphans->set.ending != nullptr &&
 	    orphans->set.id_of(pid) == orphans->set.id;
 
 	search->set_is_held |= in_set;
 	if (pidset_has(&search->members, pid))
-		return NULL;
+		return nullptr;
 
 	const struct origin *origin = origin_find(orphans, mark_read(pid));
 
-	if (origin != NULL)
+	if (origin != nullptr)
 		return origin->ending;
-	return in_set ? orphans->set.ending : NULL;
+	return in_set ? orphans->set.ending : nullptr;
 }
 
 /* The claim is checked again, in case the pid was recycled before the read. */
@@ -147,7 +147,7 @@ process_visit(pid_t pid, void *context)
 	struct proc orphan;
 	struct ending *ending = claim_find(search, pid);
 
-	if (ending == NULL || proc_read(pid, &orphan) == -1 ||
+	if (ending == nullptr || proc_read(pid, &orphan) == -1 ||
 	    (claim_find(search, pid) != ending && proc_refresh(&orphan) == 0))
 		return 0;
 	if (pidset_add(&search->members, pid) == -1)
@@ -176,8 +176,8 @@ table_search(struct orphans *orphans)
 	struct search search = { .orphans = orphans };
 	int result = pidset_add(&search.members, getpid());
 
-	if (orphans->set.ending != NULL && !set_is_the_same(orphans))
-		orphans->set.ending = NULL;
+	if (orphans->set.ending != nullptr && !set_is_the_same(orphans))
+		orphans->set.ending = nullptr;
 	orphans->set.seen = proc_now();
 	ARRAY_FOREACH(ending, orphans)
 		if (result == 0)
@@ -186,7 +186,7 @@ table_search(struct orphans *orphans)
 	if (result == 0)
 		result = table_each(process_visit, &search);
 	if (result == 0 && !search.set_is_held)
-		orphans->set.ending = NULL;
+		orphans->set.ending = nullptr;
 	pidset_free(&search.members);
 	return result;
 }
@@ -201,7 +201,7 @@ orphans_find(struct orphans *orphans)
 		wanted |= (*ending)->stage == ENDING_LADDER;
 	if (RETRY(trees_mark(orphans)) == -1)
 		return -1;
-	return wanted || orphans->set.ending != NULL ?
+	return wanted || orphans->set.ending != nullptr ?
 	    RETRY(table_search(orphans)) :
 	    0;
 }
@@ -225,7 +225,7 @@ void
 orphans_free(struct orphans *orphans)
 {
 	ARRAY_FOREACH(ending, orphans)
-		(*ending)->stop.table = NULL;
+		(*ending)->stop.table = nullptr;
 	free(orphans->origins.at);
 	table_free(&orphans->table);
 	free(orphans->at);

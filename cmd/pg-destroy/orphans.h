@@ -19,7 +19,7 @@ struct orphans {
 
 	/* A group or a session, whose newcomers need no mark. */
 	struct {
-		struct ending *ending; /* NULL: there is none, or no longer */
+		struct ending *ending; /* null: there is none, or no longer */
 		pid_t (*id_of)(pid_t);
 		pid_t id;
 		ticks_t seen; /* when the id last was this set's */

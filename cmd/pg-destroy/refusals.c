@@ -9,18 +9,19 @@ query_check(const struct selection *selection, const struct options *opt)
 {
 	const struct criterion *group = query_has(&opt->query, "group");
 
-	if (group != NULL && group->number == 1)
+	if (group != nullptr && group->number == 1)
 		msg_die(EXIT_REFUSED,
 		    "will not stop group 1: it is the system's own");
 	if (selection->status > EXIT_NO_MATCH)
 		msg_die(selection->status, "%s", selection->why);
 	if (opt->missing_ok && selection->abandoned)
 		msg_die(EXIT_REFUSED, "%s", selection->why);
-	if (selection->ambiguous != NULL && !opt->all)
+	if (selection->ambiguous != nullptr && !opt->all)
 		msg_die(EXIT_REFUSED,
 		    "several jobs are named '%s'; give an id from pg-status, or add --all",
 		    selection->ambiguous);
-	for (char **operand = opt->query.operands; *operand != NULL; operand++)
+	for (char **operand = opt->query.operands; *operand != nullptr;
+	    operand++)
 		if (operand_pid(*operand) == 1)
 			msg_die(EXIT_REFUSED,
 			    "will not stop process 1: the system would end with it");
@@ -46,7 +47,7 @@ holder_check(const struct tree *tree)
 
 	if (unit_read(root->pid, &unit) == -1)
 		return;
-	if ((outside = unit_find_outside(&unit, tree, &other)) != NULL)
+	if ((outside = unit_find_outside(&unit, tree, &other)) != nullptr)
 		msg_die(EXIT_REFUSED,
 		    "will not stop %s (%d) of %s: its tree reaches into another cgroup, with %s (%d) of %s; to stop it all, give the pid %d",
 		    root->name, root->pid, unit.name, outside->name,
@@ -64,7 +65,7 @@ refusals_check(const struct selection *selection, const struct options *opt)
 	ARRAY_FOREACH(target, &selection->targets)
 		members_check(&target->members);
 	ARRAY_FOREACH(target, &selection->targets)
-		if (query_place(&opt->query) != NULL &&
+		if (query_place(&opt->query) != nullptr &&
 		    target->kind == TARGET_TREE)
 			holder_check(&target->members);
 }

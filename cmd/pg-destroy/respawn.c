@@ -8,14 +8,14 @@
 #include "unit.h"
 
 /* How long a new process is given to take the place. */
-#define WATCH SECOND
+static constexpr msec_t WATCH = SECOND;
 /* And a service that has ended with its listener, to be started again. */
-#define RESTART_WATCH (10 * SECOND)
+static constexpr msec_t RESTART_WATCH = 10 * SECOND;
 
 static int
 parent_add(struct respawn *respawn, pid_t pid)
 {
-	struct pids children = { 0 };
+	struct pids children = {};
 	struct proc parent;
 
 	if (proc_read(pid, &parent) == -1)
@@ -59,7 +59,7 @@ respawn_prepare(struct respawn *respawn, const struct targets *targets,
 static bool
 parents_are_busy(struct respawn *respawn)
 {
-	struct pids children = { 0 };
+	struct pids children = {};
 	bool busy = false;
 
 	tree_prune(&respawn->parents);
@@ -73,16 +73,14 @@ parents_are_busy(struct respawn *respawn)
 }
 
 static const char *
-port_reason(const struct member *holder)
+port_reason(const struct member *)
 {
-	(void)holder;
 	return "holds the port";
 }
 
 static const char *
-socket_reason(const struct member *holder)
+socket_reason(const struct member *)
 {
-	(void)holder;
 	return "holds the socket";
 }
 

@@ -12,9 +12,9 @@ static const char *const scopes[] = {
 static void
 entry_open(struct json *json, const struct target *target)
 {
-	json_open(json, NULL, '{');
+	json_open(json, nullptr, '{');
 	json_string(json, "id",
-	    target_is_job(target) ? target->job.record.id : NULL);
+	    target_is_job(target) ? target->job.record.id : nullptr);
 	json_string(json, "name", job_name(&target->job));
 	json_string(json, "kind", target_kind_name(target));
 	json_positive(json, "pid", target->pid);
@@ -24,7 +24,7 @@ static void
 document_open(struct json *json)
 {
 	*json = (struct json){ .out = stdout };
-	json_open(json, NULL, '{');
+	json_open(json, nullptr, '{');
 	json_open(json, "results", '[');
 }
 
@@ -61,7 +61,7 @@ result_preview(const struct targets *targets, const struct options *opt)
 	document_open(&json);
 	ARRAY_FOREACH(target, targets) {
 		entry_open(&json, target);
-		tree_json(&target->members, NULL, &json, "members");
+		tree_json(&target->members, nullptr, &json, "members");
 		json_close(&json, '}');
 	}
 	document_close(&json);

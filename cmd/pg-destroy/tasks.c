@@ -23,7 +23,7 @@ target_label(const struct target *target, char label[TARGET_LABEL_SIZE])
 	const char *name = job_name(&target->job);
 
 	if (target_is_job(target))
-		snprintf(label, size, "%s (%s)", name != NULL ? name : "job",
+		snprintf(label, size, "%s (%s)", name != nullptr ? name : "job",
 		    target->job.record.id);
 	else if (target->kind == TARGET_HIDDEN)
 		snprintf(label, size, "the listener");
@@ -78,7 +78,7 @@ tasks_add(struct tasks *tasks, struct target *target, const struct options *opt,
 	target_label(target, task.label);
 	if (target->kind == TARGET_HIDDEN)
 		ending_fail(&task.ending);
-	target->members = (struct tree){ 0 };
+	target->members = (struct tree){};
 	return ARRAY_PUSH(tasks, task);
 }
 
@@ -119,7 +119,7 @@ wait_explain(struct task *task, msec_t waited)
 		return;
 	if (task->ending.stage == ENDING_ASKED)
 		stop_trace(&task->ending.stop);
-	tree_describe(&task->ending.stop.tree, NULL, names, sizeof(names));
+	tree_describe(&task->ending.stop.tree, nullptr, names, sizeof(names));
 	if (task->ending.stop.tree.count == 0)
 		msg_log("%s: waiting a few seconds for the guard to exit",
 		    task->label);
@@ -159,8 +159,8 @@ remains_find(struct tasks *tasks)
 	ARRAY_FOREACH(task, tasks) {
 		if (task->ending.stage == ENDING_ABANDONED && !searched) {
 			searched = true;
-			failed = abandoned_each(&(struct jobs){ 0 },
-				     remains_take, tasks) == -1;
+			failed = abandoned_each(&(struct jobs){}, remains_take,
+				     tasks) == -1;
 		}
 		if (task->ending.stage == ENDING_ABANDONED)
 			(failed ? ending_fail : ending_adopt)(&task->ending);
@@ -169,7 +169,7 @@ remains_find(struct tasks *tasks)
 
 /* What one round of steps has found. */
 struct round {
-	struct proc *awaited; /* one process that has to end; or NULL */
+	struct proc *awaited; /* one process that has to end; or null */
 	bool busy;	      /* some task is not done */
 	bool urgent;	      /* some task may be done in the next round */
 };
@@ -178,7 +178,7 @@ static struct round
 round_run(struct tasks *tasks, struct orphans *orphans, size_t room)
 {
 	const bool searched = orphans_find(orphans) == 0;
-	struct round round = { 0 };
+	struct round round = {};
 	size_t holding = 0;
 
 	ARRAY_FOREACH(task, tasks) {
@@ -204,7 +204,7 @@ tasks_run(struct tasks *tasks, bool chatty)
 {
 	const size_t room = tasks_at_once();
 	const msec_t began = clock_now();
-	struct orphans orphans = { 0 };
+	struct orphans orphans = {};
 	int result = 0;
 
 	ARRAY_FOREACH(task, tasks)
@@ -227,7 +227,7 @@ tasks_run(struct tasks *tasks, bool chatty)
 				wait_explain(task, now - began);
 			chatty = false;
 		}
-		if (!round.urgent && round.awaited != NULL)
+		if (!round.urgent && round.awaited != nullptr)
 			process_await(round.awaited, next);
 		else if (!round.urgent)
 			clock_sleep(next);

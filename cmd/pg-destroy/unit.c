@@ -24,7 +24,7 @@ name_find(struct unit *unit)
 	path[strcspn(path, "\n")] = '\0';
 	strlcpy(unit->name, path, sizeof(unit->name));
 	unit->service = false;
-	for (const char *part; (part = strsep(&path, "/")) != NULL;) {
+	for (const char *part; (part = strsep(&path, "/")) != nullptr;) {
 		const bool service = fnmatch("*.service", part, 0) == 0;
 
 		if (service ||
@@ -62,7 +62,7 @@ is_manager(pid_t pid)
 
 	return pid == 1 ||
 	    (unit_read(pid, &unit) == 0 &&
-		strstr(unit.cgroups, "/" MANAGER_SCOPE "\n") != NULL);
+		strstr(unit.cgroups, "/" MANAGER_SCOPE "\n") != nullptr);
 }
 
 /*
@@ -73,7 +73,7 @@ is_manager(pid_t pid)
 bool
 unit_is_led_by(const struct unit *unit, const struct proc *proc)
 {
-	struct pids siblings = { 0 };
+	struct pids siblings = {};
 	struct proc manager, sibling;
 	struct unit theirs;
 	bool oldest = true;
@@ -100,5 +100,5 @@ unit_find_outside(const struct unit *unit, const struct tree *tree,
 		    strcmp(other->cgroups, unit->cgroups) != 0 &&
 		    proc_refresh(&member->proc) == 0 && member->proc.pages > 0)
 			return &member->proc;
-	return NULL;
+	return nullptr;
 }

@@ -20,6 +20,6 @@ bool unit_is_other_service(const struct unit *);
 /* Is this process, which is in that service, its main one? */
 bool unit_is_led_by(const struct unit *, const struct proc *);
 
-/* Returns a member that is in other cgroups, with its unit; or NULL. */
+/* Returns a member that is in other cgroups, with its unit; or null. */
 const struct proc *unit_find_outside(const struct unit *, const struct tree *,
     struct unit *other);

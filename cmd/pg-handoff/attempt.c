@@ -7,12 +7,12 @@
 #include "base/msg.h"
 #include "base/text.h"
 
-#define BACKOFF_FIRST ((msec_t)100)
-#define BACKOFF_MOST (10 * SECOND)
+static constexpr msec_t BACKOFF_FIRST = 100;
+static constexpr msec_t BACKOFF_MOST = 10 * SECOND;
 /* For a cooperative server that was told to commit, to exit. */
-#define EXIT_TIME (10 * SECOND)
+static constexpr msec_t EXIT_TIME = 10 * SECOND;
 /* How long a failed swap waits for its successor to end, if users need not. */
-#define BRIEF_TIME SECOND
+static constexpr msec_t BRIEF_TIME = SECOND;
 
 static struct lanes *
 lanes_of(const struct swap *swap)
@@ -44,7 +44,7 @@ swap_close(struct swap *swap)
 	trial_end(&swap->trial);
 	TAILQ_FOREACH(generation, &swap->spawner.generations, link)
 		generation_stop(generation, 0);
-	swap->incumbent = swap->successor = NULL;
+	swap->incumbent = swap->successor = nullptr;
 	swap_enter(swap, PHASE_CLOSING, NEVER);
 }
 
@@ -69,7 +69,7 @@ static msec_t
 rejection_limit(struct swap *swap, struct generation *rejected)
 {
 	if (swap->policy->exclusive || swap->spawner.launch->cooperative ||
-	    swap->incumbent == NULL)
+	    swap->incumbent == nullptr)
 		return swap_stop_limit(swap);
 	if (!service_has_shared(swap->spawner.service))
 		return BRIEF_TIME;
@@ -85,17 +85,17 @@ attempt_fail(struct swap *swap, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	if (format != NULL)
+	if (format != nullptr)
 		vsnprintf(swap->attempt.trouble, REASON_SIZE, format, args);
 	va_end(args);
 	trial_end(&swap->trial);
 	lanes_serve(lanes_of(swap),
-	    swap->incumbent != NULL ? swap->incumbent->number : 0);
-	if (swap->incumbent != NULL)
+	    swap->incumbent != nullptr ? swap->incumbent->number : 0);
+	if (swap->incumbent != nullptr)
 		drain_free(&swap->incumbent->drain);
-	if (rejected != NULL) {
+	if (rejected != nullptr) {
 		generation_stop(rejected,
-		    format != NULL || generation_is_alive(rejected) ?
+		    format != nullptr || generation_is_alive(rejected) ?
 			0 :
 			REPORT_TIME);
 		limit = rejection_limit(swap, rejected);
@@ -109,11 +109,12 @@ incumbent_replace(struct swap *swap)
 {
 	char end[REASON_SIZE];
 
-	if (swap->incumbent != NULL && releases_may_revert(&swap->releases)) {
+	if (swap->incumbent != nullptr &&
+	    releases_may_revert(&swap->releases)) {
 		generation_describe_end(swap->incumbent, end, sizeof(end));
 		releases_revert(&swap->releases, end, swap->policy->probation);
 	}
-	if (swap->incumbent != NULL && !swap->spawner.launch->cooperative)
+	if (swap->incumbent != nullptr && !swap->spawner.launch->cooperative)
 		lanes_release(lanes_of(swap), swap->incumbent->number);
 	generation_drop(&swap->incumbent, 0);
 	attempt_begin(swap, PURPOSE_FALLBACK, &swap->releases.good);
@@ -129,7 +130,8 @@ attempt_conclude(struct swap *swap)
 	else if (attempt->purpose == PURPOSE_FALLBACK)
 		text_append(attempt->reason, REASON_SIZE, "; then %s",
 		    attempt->trouble);
-	if (swap->incumbent != NULL && generation_is_alive(swap->incumbent)) {
+	if (swap->incumbent != nullptr &&
+	    generation_is_alive(swap->incumbent)) {
 		msg_log("rolled back to generation %u: %s",
 		    swap->incumbent->number, attempt->reason);
 		swap->outcome = OUTCOME_ROLLED_BACK;
@@ -152,7 +154,7 @@ incumbent_note(struct swap *swap)
 {
 	struct generation *incumbent = swap->incumbent, *older;
 
-	if (incumbent == NULL)
+	if (incumbent == nullptr)
 		return;
 	drain_note(&incumbent->drain, lanes_of(swap), incumbent->number);
 	TAILQ_FOREACH(older, &swap->spawner.generations, link)
@@ -202,7 +204,7 @@ incumbent_retire(struct swap *swap)
 	const struct launch *launch = swap->spawner.launch;
 	struct generation *old = swap->incumbent;
 
-	if (old == NULL)
+	if (old == nullptr)
 		return;
 	if (launch->cooperative)
 		channel_ask(&old->channel, "commit", WORD_NONE);
@@ -220,21 +222,21 @@ attempt_commit(struct swap *swap)
 	char replaced[48] = "";
 
 	if (!generation_is_alive(next)) {
-		attempt_fail(swap, NULL);
+		attempt_fail(swap, nullptr);
 		return;
 	}
 	if (next->command.state == 'T') {
 		attempt_fail(swap, "generation %u is suspended", next->number);
 		return;
 	}
-	if (swap->incumbent != NULL)
+	if (swap->incumbent != nullptr)
 		snprintf(replaced, sizeof(replaced), "; draining generation %u",
 		    swap->incumbent->number);
 	lanes_commit(lanes_of(swap), next->number, next->ready);
 	releases_update(swap);
 	incumbent_retire(swap);
 	swap->incumbent = next;
-	swap->successor = NULL;
+	swap->successor = nullptr;
 	msg_log("generation %u (pid %d) is serving%s", next->number,
 	    next->command.pid, replaced);
 	if (!swap->spawner.launch->cooperative &&
@@ -271,13 +273,13 @@ attempt_spawn(struct swap *swap)
 	struct generation *next = swap->successor =
 	    spawn_generation(&swap->spawner, &swap->attempt.release);
 
-	if (next == NULL)
+	if (next == nullptr)
 		attempt_fail(swap, "cannot start a generation: %m");
 	else if (lanes_try(lanes_of(swap), next->number) == -1)
 		attempt_fail(swap, "cannot steer probes to generation %u: %m",
 		    next->number);
 	else if (swap->spawner.launch->cooperative) {
-		channel_ask(&next->channel, NULL, WORD_HELLO);
+		channel_ask(&next->channel, nullptr, WORD_HELLO);
 		swap_enter(swap, PHASE_HELLO, swap->policy->ready_timeout);
 	} else {
 		attempt_try(swap, next, &swap->attempt.release);
@@ -289,7 +291,7 @@ attempt_spawn(struct swap *swap)
 void
 attempt_vacate(struct swap *swap)
 {
-	if (swap->incumbent != NULL && swap->policy->exclusive) {
+	if (swap->incumbent != nullptr && swap->policy->exclusive) {
 		lanes_hold_back(lanes_of(swap));
 		incumbent_note(swap);
 		drain_begin(&swap->incumbent->drain, 0,
@@ -306,11 +308,11 @@ release_choose(struct swap *swap, const struct release *again,
 	struct attempt *attempt = &swap->attempt;
 	const char *directory;
 
-	if (again != NULL) {
+	if (again != nullptr) {
 		attempt->release = *again;
 		return release_check(again, why) == 0;
 	}
-	return (directory = workdir_choose(&swap->workdir, why)) != NULL &&
+	return (directory = workdir_choose(&swap->workdir, why)) != nullptr &&
 	    release_resolve(&attempt->release, directory,
 		attempt->file[0] != '\0' ? attempt->file : swap->file,
 		swap->spawner.launch->command + 1, why) == 0;
@@ -328,9 +330,9 @@ attempt_begin(struct swap *swap, enum purpose purpose,
 	attempt->purpose = purpose;
 	attempt->paused = false;
 	attempt->trouble[0] = '\0';
-	attempt->had_incumbent = swap->incumbent != NULL;
-	attempt->must_notify = swap->incumbent != NULL &&
-	    swap->incumbent->notify.ready && again == NULL;
+	attempt->had_incumbent = swap->incumbent != nullptr;
+	attempt->must_notify = swap->incumbent != nullptr &&
+	    swap->incumbent->notify.ready && again == nullptr;
 	if (purpose != PURPOSE_SWAP)
 		attempt->file[0] = '\0';
 	if (!release_choose(swap, again, why))

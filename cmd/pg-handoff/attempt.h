@@ -41,7 +41,7 @@ enum purpose {
 };
 
 /* For the guard of a server that has died to tell how, if it has leftovers. */
-#define REPORT_TIME ((msec_t)400)
+constexpr msec_t REPORT_TIME = 400;
 
 enum outcome {
 	OUTCOME_NONE,
@@ -94,7 +94,7 @@ void swap_give_up(struct swap *);
 /* Stops every generation, once its drain is over. */
 void swap_close(struct swap *);
 
-/* Begins an attempt at this release, or with NULL at what the links lead to. */
+/* Begins an attempt at this release, or with null at what the links lead to. */
 void attempt_begin(struct swap *, enum purpose, const struct release *);
 
 /* The steps that several kinds of attempt share. */
@@ -105,8 +105,8 @@ int attempt_steer(struct swap *);
 void attempt_commit(struct swap *);
 
 /* Begins to roll back.  With no format, the successor's end is the reason. */
-void attempt_fail(struct swap *, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+void attempt_fail(struct swap *, const char *format, ...);
 
 /* The successor is out of the way: gives the outcome, or falls back. */
 void attempt_conclude(struct swap *);

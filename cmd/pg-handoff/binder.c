@@ -20,8 +20,8 @@
 #include "steer.h"
 
 /* How long one call may hold up the server's others. */
-#define READ_TIME (5 * SECOND)
-#define JOIN_TIME ((msec_t)200)
+static constexpr msec_t READ_TIME = 5 * SECOND;
+static constexpr msec_t JOIN_TIME = 200;
 
 /* So many calls a turn, lest a server that never stops hold the loop. */
 enum { CALLS_MAX = 16 };
@@ -48,13 +48,13 @@ lane_hand_over(const struct binder *binder, const struct lane *lane)
 void
 binder_prune(const struct binder *binder, struct lanes *lanes, bool final)
 {
-	struct inodes held = { 0 };
+	struct inodes held = {};
 
 	if (binder->trap != -1 && members_sockets(&binder->guard, &held) == 0)
 		ARRAY_FOREACH(port, lanes) {
 			struct lane *lane = port_lane(port, binder->generation);
 
-			if (lane == NULL ||
+			if (lane == nullptr ||
 			    (inodes_have(&held, lane->inode) &&
 				!lane_is_connected(lane)))
 				continue;
@@ -69,7 +69,7 @@ is_open(const struct binder *binder, const struct lanes *lanes,
     const struct address *address)
 {
 	return address_port(address) != 0 &&
-	    (lanes_find(lanes, address) != NULL ||
+	    (lanes_find(lanes, address) != nullptr ||
 		!clock_passed(binder->open_until));
 }
 
@@ -79,17 +79,18 @@ listen_answer(struct binder *binder, struct lanes *lanes,
 {
 	struct trapped *call = &binder->call;
 	struct port *port = lanes_find(lanes, address);
-	const struct lane *lane =
-	    port != NULL ? lanes_claim(lanes, port, binder->generation) : NULL;
+	const struct lane *lane = port != nullptr ?
+	    lanes_claim(lanes, port, binder->generation) :
+	    nullptr;
 	const int backlog = (int)call->address;
 
-	if (lane != NULL) {
+	if (lane != nullptr) {
 		listen(lane->fd, backlog);
 		lane_hand_over(binder, lane);
 		return;
 	}
 	/* If the server has set SO_REUSEPORT, nothing else would refuse it. */
-	if (port == NULL &&
+	if (port == nullptr &&
 	    port_has_intruder(&(struct port){ .address = *address })) {
 		trap_return(binder->trap, call, EADDRINUSE);
 		return;
@@ -129,7 +130,7 @@ listen_take(struct binder *binder, struct lanes *lanes)
 		listen_answer(binder, lanes, &address);
 		return;
 	}
-	if (address_path(&address) != NULL && lanes->count == 0)
+	if (address_path(&address) != nullptr && lanes->count == 0)
 		snprintf(binder->hint, sizeof(binder->hint),
 		    "it binds a Unix path, which cannot be swapped; give it the socket with -l %s",
 		    address_format(&address, text));
@@ -142,7 +143,7 @@ may_join(const struct trapped *call, const struct port *port)
 {
 	struct stat theirs, ours;
 
-	return port != NULL && port->lanes.count > 0 &&
+	return port != nullptr && port->lanes.count > 0 &&
 	    (address_port(&port->address) >= IPPORT_RESERVED ||
 		caller_may_bind_low(call->tid)) &&
 	    fstat(call->socket, &theirs) == 0 &&
@@ -162,13 +163,13 @@ datagram_join(struct binder *binder, struct lanes *lanes, struct port *port,
 	struct trapped *call = &binder->call;
 	const struct lane *lane = may_join(call, port) ?
 	    lanes_claim(lanes, port, binder->generation) :
-	    NULL;
+	    nullptr;
 
-	if (lane != NULL) {
+	if (lane != nullptr) {
 		lane_hand_over(binder, lane);
 		return true;
 	}
-	if (port == NULL &&
+	if (port == nullptr &&
 	    (port_has_intruder(&(struct port){ .address = *address }) ||
 		overlap_bind_error(address, call->socket) == EADDRINUSE))
 		return false;
@@ -192,7 +193,8 @@ closed_lanes_drop(const struct binder *binder, struct lanes *lanes,
 
 	ARRAY_FOREACH(port, lanes) {
 		if (!overlap_port(port, address, fd) ||
-		    (port->kept && port_lane(port, binder->generation) == NULL))
+		    (port->kept &&
+			port_lane(port, binder->generation) == nullptr))
 			continue;
 		const bool moves = !overlap_is_whole(port, address, fd);
 
@@ -218,7 +220,7 @@ decoy_give(struct binder *binder, const struct lanes *lanes,
 
 	ARRAY_FOREACH(port, lanes) {
 		if (!port->kept || !overlap_port(port, address, fd) ||
-		    port_lane(port, binder->generation) != NULL)
+		    port_lane(port, binder->generation) != nullptr)
 			continue;
 		snprintf(binder->hint, sizeof(binder->hint),
 		    "it asked for %s%s, where the last release had %s",
@@ -244,16 +246,16 @@ bind_prepare(struct binder *binder, struct lanes *lanes,
 	closed_lanes_drop(binder, lanes, address);
 	struct port *port = lanes_find(lanes, address);
 
-	if ((port == NULL || !overlap_is_whole(port, address, fd)) &&
+	if ((port == nullptr || !overlap_is_whole(port, address, fd)) &&
 	    decoy_give(binder, lanes, address))
 		return false;
 	/* A server's second bind fails, as it would without us. */
-	if (port != NULL && port_lane(port, binder->generation) != NULL &&
+	if (port != nullptr && port_lane(port, binder->generation) != nullptr &&
 	    sockopt_get(fd, SOL_SOCKET, SO_REUSEPORT) != 1)
 		return false;
 	if (address->type == SOCK_DGRAM)
 		return datagram_join(binder, lanes, port, address);
-	if (port != NULL)
+	if (port != nullptr)
 		sockopt_allow_group(fd, SOCK_STREAM);
 	return false;
 }
@@ -280,7 +282,7 @@ address_read(void *context)
 	struct reading *reading = context;
 	const struct trapped *call = &reading->call;
 	struct address *address = &reading->address;
-	struct sockaddr_in6 raw = { 0 };
+	struct sockaddr_in6 raw = {};
 
 	if (!memory_read(call->tid, call->address, &raw,
 		MIN(call->length, sizeof(raw))))
@@ -308,14 +310,14 @@ reading_finish(struct binder *binder, struct lanes *lanes,
     const struct reading *reading)
 {
 	const struct address *address =
-	    reading != NULL && reading->address.length != 0 ?
+	    reading != nullptr && reading->address.length != 0 ?
 	    &reading->address :
-	    NULL;
+	    nullptr;
 	bool answered = false;
 
-	if (address != NULL && binder->call.kind == CALL_CONNECT)
+	if (address != nullptr && binder->call.kind == CALL_CONNECT)
 		connect_prepare(binder, lanes, address);
-	else if (address != NULL && is_open(binder, lanes, address))
+	else if (address != nullptr && is_open(binder, lanes, address))
 		answered = bind_prepare(binder, lanes, address);
 	if (!answered)
 		trap_continue(binder->trap, &binder->call);
@@ -344,7 +346,7 @@ call_begin(struct binder *binder, struct lanes *lanes)
 		binder->patient_until = clock_after(READ_TIME);
 		if ((protocol == IPPROTO_TCP || protocol == IPPROTO_UDP) &&
 		    (binder->reading = errand_start(address_read, &reading,
-			 sizeof(reading))) != NULL)
+			 sizeof(reading))) != nullptr)
 			return;
 		trap_continue(binder->trap, call);
 	}
@@ -354,7 +356,7 @@ call_begin(struct binder *binder, struct lanes *lanes)
 bool
 binder_is_joining(const struct binder *binder)
 {
-	return binder->joining != -1 && binder->reading == NULL &&
+	return binder->joining != -1 && binder->reading == nullptr &&
 	    !clock_passed(binder->patient_until);
 }
 
@@ -380,15 +382,15 @@ binder_step(struct binder *binder, struct lanes *lanes)
 {
 	if (binder->trap == -1)
 		return;
-	if (binder->reading != NULL &&
-	    (errand_result(binder->reading) != NULL ||
+	if (binder->reading != nullptr &&
+	    (errand_result(binder->reading) != nullptr ||
 		clock_passed(binder->patient_until)))
 		reading_finish(binder, lanes, errand_result(binder->reading));
 	joining_check(binder, lanes);
-	for (int i = 0; i < CALLS_MAX && binder->reading == NULL &&
-	     !binder_is_joining(binder) &&
-	     trap_next(binder->trap, &binder->call);
-	     i++)
+	for (int i = 0; i < CALLS_MAX && binder->reading == nullptr &&
+	    !binder_is_joining(binder) &&
+	    trap_next(binder->trap, &binder->call);
+	    i++)
 		call_begin(binder, lanes);
 	if (!binder->closed && clock_passed(binder->open_until)) {
 		binder->closed = true;
@@ -403,7 +405,7 @@ binder_wait(const struct binder *binder, struct waits *waits)
 {
 	if (binder->trap != -1 && !binder->closed)
 		waits_until(waits, binder->open_until);
-	if (binder->reading != NULL)
+	if (binder->reading != nullptr)
 		waits_until(waits, binder->patient_until);
 	else if (binder_is_joining(binder))
 		waits_until(waits, clock_after(1));
@@ -414,7 +416,7 @@ binder_wait(const struct binder *binder, struct waits *waits)
 void
 binder_close(struct binder *binder)
 {
-	if (binder->reading != NULL)
+	if (binder->reading != nullptr)
 		call_end(binder);
 	fd_close(binder->trap);
 	fd_close(binder->joining);

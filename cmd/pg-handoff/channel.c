@@ -7,7 +7,7 @@
 #include "base/parse.h"
 #include "channel.h"
 
-#define LIVENESS (10 * SECOND)
+static constexpr msec_t LIVENESS = 10 * SECOND;
 
 static const char *const words[] = {
 	[WORD_NONE] = "",
@@ -40,7 +40,7 @@ channel_ask(struct channel *channel, const char *order, enum word answer)
 
 	channel->awaited = answer;
 	channel->heard = clock_now();
-	if (order != NULL &&
+	if (order != nullptr &&
 	    send(channel->reader.fd, line, (size_t)length, MSG_NOSIGNAL) !=
 		length)
 		reader_close(&channel->reader);

@@ -27,7 +27,7 @@ struct channel {
 /* Returns the word in this line, or WORD_NONE. */
 enum word word_parse(const char *line);
 
-/* Sends the order, unless it is NULL, and begins to wait for the answer. */
+/* Sends the order, unless it is null, and begins to wait for the answer. */
 void channel_ask(struct channel *, const char *order, enum word answer);
 
 void channel_read(struct channel *);

@@ -13,7 +13,7 @@
 #include "client.h"
 #include "field.h"
 
-#define WAIT_PAUSE_MAX ((msec_t)20)
+static constexpr msec_t WAIT_PAUSE_MAX = 20;
 
 struct reply {
 	int status; /* -1 if the answer broke off, with errno set */
@@ -37,14 +37,14 @@ request_make(const struct options *opt, char request[LINE_SIZE])
 	const char *file = opt->launch.command[0];
 	char here[PATH_MAX] = "";
 
-	if (file == NULL) {
+	if (file == nullptr) {
 		snprintf(request, LINE_SIZE, "%s\n", verb_name(opt->verb));
 		return;
 	}
-	if (file[0] != '/' && getcwd(here, sizeof(here)) == NULL)
+	if (file[0] != '/' && getcwd(here, sizeof(here)) == nullptr)
 		msg_die(EXIT_FAILED, "cannot find the working directory: %m");
-	if (file[0] == '\0' || strpbrk(file, "\r\n") != NULL ||
-	    strpbrk(here, "\r\n") != NULL ||
+	if (file[0] == '\0' || strpbrk(file, "\r\n") != nullptr ||
+	    strpbrk(here, "\r\n") != nullptr ||
 	    snprintf(request, LINE_SIZE, "swap %s%s%s\n", here,
 		file[0] != '/' ? "/" : "", file) >= LINE_SIZE)
 		msg_die(EXIT_MISUSE,
@@ -106,11 +106,11 @@ reply_read(int fd, bool to_end, struct reply *reply)
 {
 	FILE *in = fopencookie(&fd, "r",
 	    (cookie_io_functions_t){ .read = socket_read });
-	char *line = NULL;
+	char *line = nullptr;
 	size_t size = 0;
 
 	reply->status = -1;
-	while (in != NULL && (reply->status == -1 || to_end) &&
+	while (in != nullptr && (reply->status == -1 || to_end) &&
 	    (errno = 0, getline(&line, &size, in)) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		if (strncmp(line, "phase ", 6) == 0)
@@ -123,7 +123,7 @@ reply_read(int fd, bool to_end, struct reply *reply)
 			reply->status = atoi(line + 5);
 	}
 	free(line);
-	if (in != NULL)
+	if (in != nullptr)
 		fclose(in);
 }
 
@@ -168,7 +168,7 @@ reply_print(const struct options *opt, const struct reply *reply)
 		return EXIT_FAILED;
 	}
 	text_escape(said, sizeof(said), reply->text ?: "");
-	if (opt->json && reply->json != NULL)
+	if (opt->json && reply->json != nullptr)
 		puts(reply->json);
 	if (in_vain)
 		msg_warn("gave up waiting for a ready generation; %s", said);

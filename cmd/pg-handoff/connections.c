@@ -27,7 +27,7 @@ attribute_copy(struct nlmsghdr *header, size_t reply_size, int type,
 
 	for (struct rtattr *each =
 		 (struct rtattr *)((char *)NLMSG_DATA(header) + reply_size);
-	     RTA_OK(each, left); each = RTA_NEXT(each, left))
+	    RTA_OK(each, left); each = RTA_NEXT(each, left))
 		if (each->rta_type == type)
 			memcpy(value, RTA_DATA(each),
 			    MIN(RTA_PAYLOAD(each), size));
@@ -38,7 +38,7 @@ connection_add(struct nlmsghdr *header, void *context)
 {
 	const struct inet_diag_msg *reply = NLMSG_DATA(header);
 	struct connections *connections = context;
-	struct tcp_info info = { 0 };
+	struct tcp_info info = {};
 
 	attribute_copy(header, sizeof(*reply), INET_DIAG_INFO, &info,
 	    sizeof(info));
@@ -110,7 +110,7 @@ connections_find(const struct connections *connections,
     const struct connection *connection)
 {
 	if (connections->count == 0)
-		return NULL;
+		return nullptr;
 	return bsearch(connection, connections->at, connections->count,
 	    sizeof(*connection), ends_compare);
 }
@@ -134,7 +134,7 @@ connection_peer(int fd, const struct address *listener)
 	const struct unix_diag_req query = { .sdiag_family = AF_UNIX,
 		.udiag_states = 1 << ESTABLISHED,
 		.udiag_show = UDIAG_SHOW_PEER };
-	struct connections connections = { 0 };
+	struct connections connections = {};
 	struct address ours;
 	ino_t peer = 0;
 	struct stat st;

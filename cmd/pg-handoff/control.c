@@ -13,7 +13,7 @@
 #include "control.h"
 #include "request.h"
 
-#define PAUSE_FIRST ((msec_t)5)
+static constexpr msec_t PAUSE_FIRST = 5;
 
 /* Descriptors that clients must leave for a swap. */
 enum { FD_RESERVE = 32 };
@@ -26,7 +26,7 @@ control_open(struct control *control, const struct control_options *opt,
 	    sysconf(_SC_OPEN_MAX) - FD_RESERVE - 2 * (long)sockets;
 
 	control->opt = opt;
-	if (opt->path == NULL)
+	if (opt->path == nullptr)
 		return 0;
 	control->room = (size_t)MIN(MAX(spare / 2, 1), CLIENTS_MAX);
 	control->slot.address = opt->address;
@@ -114,13 +114,14 @@ client_admit(struct control *control, int fd)
 {
 	struct client *client = calloc(1, sizeof(*client));
 
-	if (client == NULL) {
+	if (client == nullptr) {
 		close(fd);
 		return;
 	}
 	client->reader.fd = fd;
 	client->deadline = clock_after(REQUEST_TIME);
 	if (control->count == control->room) {
+		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): room is never 0.
 		reader_close(&control->clients[0]->reader);
 		clients_sweep(control);
 	}
@@ -134,8 +135,8 @@ client_accept(struct control *control)
 	if (!clock_passed(control->retry_at) ||
 	    events_now(control->slot.fd, POLLIN) == 0)
 		return -1;
-	const int fd =
-	    accept4(control->slot.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	const int fd = accept4(control->slot.fd, nullptr, nullptr,
+	    SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 	if (fd != -1)
 		control->pause = 0;
@@ -158,7 +159,7 @@ control_step(struct control *control, control_visit *visit, void *context)
 	if (fd != -1 && peer_is_allowed(control->opt, fd))
 		client_admit(control, fd);
 	else if (fd != -1)
-		visit(fd, NULL, context);
+		visit(fd, nullptr, context);
 }
 
 bool
@@ -170,7 +171,7 @@ control_allows(const struct control *control, const char *file,
 		    "this pg-handoff was started with no --allow, so it runs no other program");
 		return false;
 	}
-	if (realpath(file, real) == NULL) {
+	if (realpath(file, real) == nullptr) {
 		snprintf(why, REASON_SIZE, "cannot find '%.900s': %m", file);
 		return false;
 	}

@@ -9,7 +9,7 @@
 enum { CLIENTS_MAX = 64 };
 
 struct control_options {
-	const char *path; /* or NULL */
+	const char *path; /* or null */
 	struct address address;
 	struct {
 		const char **at;
@@ -38,7 +38,7 @@ struct control {
 int control_open(struct control *, const struct control_options *,
     size_t sockets);
 
-/* Is given a request, or NULL for a user who may make none, and owns the fd. */
+/* Is given a request, or null for a user who may make none, and owns the fd. */
 typedef void control_visit(int fd, const char *line, void *context);
 
 /* Accepts and reads what has come, and visits each request that is whole. */

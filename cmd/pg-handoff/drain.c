@@ -6,18 +6,18 @@
 #include "drain.h"
 
 /* How long to look for a moment at which no request is unanswered. */
-#define MOMENT SECOND
+static constexpr msec_t MOMENT = SECOND;
 /* A request that began this long ago is a long one. */
-#define LONG_TIME ((msec_t)500)
+static constexpr msec_t LONG_TIME = 500;
 /* An answer with a longer gap than this has ended. */
-#define SENDING_GAP (2 * SECOND)
+static constexpr msec_t SENDING_GAP = 2 * SECOND;
 /* The kernel's times are this coarse. */
-#define TICK ((msec_t)10)
+static constexpr msec_t TICK = 10;
 /* Where we cannot see connections, how long the queue must have been empty. */
-#define BLIND_TIME ((msec_t)100)
+static constexpr msec_t BLIND_TIME = 100;
 /* A server that finishes nothing for this long will not empty its queue. */
-#define QUEUE_PATIENCE (5 * SECOND)
-#define LOOK_PAUSE_MAX ((msec_t)50)
+static constexpr msec_t QUEUE_PATIENCE = 5 * SECOND;
+static constexpr msec_t LOOK_PAUSE_MAX = 50;
 
 /* Returns -1 if some traffic cannot be listed, as datagrams never can. */
 static int
@@ -27,7 +27,7 @@ open_list(const struct lanes *lanes, unsigned generation,
 	int result = 0;
 
 	ARRAY_FOREACH(port, lanes)
-		if (port_lane(port, generation) != NULL &&
+		if (port_lane(port, generation) != nullptr &&
 		    (port->address.type != SOCK_STREAM ||
 			connections_list(&port->address, open) == -1))
 			result = -1;
@@ -41,7 +41,7 @@ connections_keep(struct connections *connections,
 	size_t kept = 0;
 
 	ARRAY_FOREACH(each, connections)
-		if ((connections_find(others, each) != NULL) == common)
+		if ((connections_find(others, each) != nullptr) == common)
 			connections->at[kept++] = *each;
 	connections->count = kept;
 }
@@ -104,7 +104,7 @@ has_queue(const struct lanes *lanes, unsigned generation)
 	ARRAY_FOREACH(port, lanes) {
 		const struct lane *lane = port_lane(port, generation);
 
-		if (lane != NULL && !lane->current && lane_has_queue(lane))
+		if (lane != nullptr && !lane->current && lane_has_queue(lane))
 			return true;
 	}
 	return false;
@@ -138,7 +138,7 @@ drain_is_over(struct drain *drain, const struct lanes *lanes,
 		return !drain->noted;
 	const bool queued = has_queue(lanes, generation),
 		   late = clock_passed(drain->idle_until);
-	struct connections open = { 0 };
+	struct connections open = {};
 	bool busy = queued, extended = false;
 
 	if (drain->theirs.count > 0)
@@ -178,5 +178,5 @@ void
 drain_free(struct drain *drain)
 {
 	free(drain->theirs.at);
-	*drain = (struct drain){ 0 };
+	*drain = (struct drain){};
 }

@@ -2,7 +2,6 @@
 #include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,7 +30,7 @@ thread_run(void *context)
 
 	errand_run(errand);
 	errand_drop(&errand);
-	return NULL;
+	return nullptr;
 }
 
 /* With no thread to be had, blocking is better than not looking at all. */
@@ -41,12 +40,12 @@ errand_start(void (*work)(void *), const void *data, size_t size)
 	struct errand *errand = calloc(1, sizeof(*errand) + size);
 	pthread_t thread;
 
-	if (errand == NULL)
-		return NULL;
+	if (errand == nullptr)
+		return nullptr;
 	memcpy(errand->data, data, size);
 	errand->work = work;
 	errand->users = 2;
-	if (pthread_create(&thread, NULL, thread_run, errand) == 0)
+	if (pthread_create(&thread, nullptr, thread_run, errand) == 0)
 		pthread_detach(thread);
 	else {
 		errand->users = 1;
@@ -58,13 +57,13 @@ errand_start(void (*work)(void *), const void *data, size_t size)
 const void *
 errand_result(struct errand *errand)
 {
-	return errand->done ? errand->data : NULL;
+	return errand->done ? errand->data : nullptr;
 }
 
 void
 errand_drop(struct errand **errand)
 {
-	if (*errand != NULL && --(*errand)->users == 0)
+	if (*errand != nullptr && --(*errand)->users == 0)
 		free(*errand);
-	*errand = NULL;
+	*errand = nullptr;
 }

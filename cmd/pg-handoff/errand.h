@@ -8,11 +8,11 @@
 
 struct errand;
 
-/* Starts work on a copy of the data.  Returns NULL if there is no memory. */
+/* Starts work on a copy of the data.  Returns null if there is no memory. */
 struct errand *errand_start(void (*work)(void *), const void *data, size_t);
 
-/* Returns that copy once the work is done, and NULL until then. */
+/* Returns that copy once the work is done, and null until then. */
 const void *errand_result(struct errand *);
 
-/* Lets go of it, done or not, and sets the pointer to NULL. */
+/* Lets go of it, done or not, and sets the pointer to null. */
 void errand_drop(struct errand **);

@@ -11,7 +11,7 @@ field_find(const char *json, const char *key)
 	const int length = snprintf(label, sizeof(label), "\"%s\": ", key);
 	const char *found = strstr(json ?: "", label);
 
-	return found != NULL ? found + length : "";
+	return found != nullptr ? found + length : "";
 }
 
 bool

@@ -22,8 +22,8 @@ generation_new(void)
 {
 	struct generation *new = calloc(1, sizeof(*new));
 
-	if (new == NULL)
-		return NULL;
+	if (new == nullptr)
+		return nullptr;
 	new->started = clock_now();
 	new->signal_at = new->kill_at = new->binder.open_until = NEVER;
 	new->news.fd = new->notify.fd = new->channel.reader.fd = -1;
@@ -67,7 +67,7 @@ generation_is_alive(struct generation *generation)
 bool
 generation_is_wrapper(struct generation *generation)
 {
-	struct pids children = { 0 };
+	struct pids children = {};
 
 	if (generation_is_alive(generation) &&
 	    proc_is_shell(generation->command.pid))
@@ -108,11 +108,11 @@ generation_stop(struct generation *generation, msec_t after)
 void
 generation_drop(struct generation **generation, msec_t after)
 {
-	if (*generation == NULL)
+	if (*generation == nullptr)
 		return;
 	generation_stop(*generation, after);
 	(*generation)->dropped = true;
-	*generation = NULL;
+	*generation = nullptr;
 }
 
 /* A pid that has another parent by now has been recycled. */
@@ -132,7 +132,7 @@ news_read(struct generation *generation)
 
 	reader_fill(&generation->news);
 	for (enum line result;
-	     (result = reader_next(&generation->news, line)) != LINE_NONE;) {
+	    (result = reader_next(&generation->news, line)) != LINE_NONE;) {
 		const char *command =
 		    result == LINE_WHOLE ? field_find(line, "command") : "";
 
@@ -172,7 +172,7 @@ guard_signal(struct generation *generation, int signo)
 	kill(generation->guard.pid, signo);
 	kill(generation->guard.pid, SIGCONT);
 	if (generation->keeper.pid != 0)
-		handle_send(&generation->keeper, SIGCONT, NULL);
+		handle_send(&generation->keeper, SIGCONT, nullptr);
 }
 
 static int
@@ -197,7 +197,7 @@ remains_are_gone(struct generation *generation)
 	struct stop *stop = &generation->remains;
 
 	if (generation->keeper.pid != 0 &&
-	    (handle_send(&generation->keeper, SIGCONT, NULL) == 0 ||
+	    (handle_send(&generation->keeper, SIGCONT, nullptr) == 0 ||
 		errno != ESRCH))
 		return false;
 	news_read(generation);
@@ -206,7 +206,7 @@ remains_are_gone(struct generation *generation)
 	tree_prune(&stop->tree);
 	if (stop->tree.count == 0 &&
 	    (tree_add_set(&stop->tree, 0, generation->guard.pid) == -1 ||
-		abandoned_each(&(struct jobs){ 0 }, remains_take, generation) ==
+		abandoned_each(&(struct jobs){}, remains_take, generation) ==
 		    -1))
 		return false;
 	if (stop->tree.count == 0)

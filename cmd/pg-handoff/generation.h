@@ -47,7 +47,7 @@ struct generation {
 
 TAILQ_HEAD(generations, generation);
 
-/* Returns one that has no process and no descriptor yet, or NULL. */
+/* Returns one that has no process and no descriptor yet, or null. */
 struct generation *generation_new(void);
 void generation_free(struct generation *);
 
@@ -65,7 +65,7 @@ void generation_describe_end(const struct generation *, char *text,
 /* Has it signalled after this long, once its drain is over. */
 void generation_stop(struct generation *, msec_t after);
 
-/* The same, for a caller that lets go of it.  Sets the pointer to NULL. */
+/* The same, for a caller that lets go of it.  Sets the pointer to null. */
 void generation_drop(struct generation **, msec_t after);
 
 /* Reaps, reads, answers, signals and frees what is due.  Leaves notices. */

@@ -12,7 +12,7 @@ lanes_find(const struct lanes *lanes, const struct address *address)
 	ARRAY_FOREACH(port, lanes)
 		if (address_equal(&port->address, address))
 			return port;
-	return NULL;
+	return nullptr;
 }
 
 static struct port *
@@ -24,7 +24,7 @@ port_open(struct lanes *lanes, const struct address *address,
 		.kept = generation == 0 || generation == lanes->serving };
 
 	return ARRAY_PUSH(lanes, port) == 0 ? &lanes->at[lanes->count - 1] :
-					      NULL;
+					      nullptr;
 }
 
 /*
@@ -37,16 +37,16 @@ lanes_adopt(struct lanes *lanes, struct slot *slot, int backlog)
 	struct port *port = port_open(lanes, &slot->address, 0);
 	const int fd = slot->fd;
 
-	if (port == NULL || (port->flags = fcntl(fd, F_GETFL)) == -1)
+	if (port == nullptr || (port->flags = fcntl(fd, F_GETFL)) == -1)
 		return -1;
 	port->backlog = backlog;
 	slot->fd = -1;
-	if (port_append(port, fd, 0) == NULL)
+	if (port_append(port, fd, 0) == nullptr)
 		return -1;
 	if (slot->address.type == SOCK_DGRAM) {
 		struct lane *second = port_grow(port, 0);
 
-		if (second == NULL)
+		if (second == nullptr)
 			return -1;
 		port_choose(port, second);
 		port_tidy(port, 0);
@@ -59,7 +59,7 @@ static int
 lane_welcome(const struct lanes *lanes, struct port *port,
     const struct lane *lane)
 {
-	if (lane == NULL)
+	if (lane == nullptr)
 		return -1;
 	port_tidy(port, 0);
 	return port_steer(port, lanes->trial);
@@ -72,14 +72,14 @@ lanes_add(struct lanes *lanes, const struct address *address, int fd,
 	struct port *port =
 	    lanes_find(lanes, address) ?: port_open(lanes, address, generation);
 
-	if (port == NULL) {
+	if (port == nullptr) {
 		fd_close(fd);
 		return -1;
 	}
 	port->backlog = backlog;
 	struct lane *lane = port_append(port, fd, generation);
 
-	if (lane != NULL && generation == lanes->serving &&
+	if (lane != nullptr && generation == lanes->serving &&
 	    port_current(port)->owner == 0)
 		port_choose(port, lane);
 	return lane_welcome(lanes, port, lane);
@@ -91,14 +91,14 @@ lanes_claim(const struct lanes *lanes, struct port *port, unsigned generation)
 	struct lane *own = port_lane(port, generation),
 		    *current = port_current(port);
 
-	if (own != NULL || current == NULL || generation < lanes->serving)
+	if (own != nullptr || current == nullptr || generation < lanes->serving)
 		return own;
 	if (current->owner == 0)
 		current->owner = generation;
 	else if (lanes->shared)
 		current->heir = generation;
 	else
-		return NULL;
+		return nullptr;
 	return current;
 }
 
@@ -108,12 +108,13 @@ lanes_open(struct lanes *lanes, unsigned generation)
 	ARRAY_FOREACH(port, lanes) {
 		const struct lane *lane = port->since == 0 ?
 		    lanes_claim(lanes, port, generation) :
-		    NULL;
+		    nullptr;
 
 		/* Its last server may have changed O_NONBLOCK. */
-		if (lane != NULL && fcntl(lane->fd, F_SETFL, port->flags) == -1)
+		if (lane != nullptr &&
+		    fcntl(lane->fd, F_SETFL, port->flags) == -1)
 			return -1;
-		if (lane == NULL && port->since == 0 &&
+		if (lane == nullptr && port->since == 0 &&
 		    lane_welcome(lanes, port, port_grow(port, generation)) ==
 			-1)
 			return -1;
@@ -136,7 +137,7 @@ int
 lanes_serve(struct lanes *lanes, unsigned generation)
 {
 	ARRAY_FOREACH(port, lanes)
-		if (port_lane(port, generation) != NULL)
+		if (port_lane(port, generation) != nullptr)
 			port_choose(port, port_lane(port, generation));
 	return lanes_try(lanes, 0);
 }
@@ -147,7 +148,7 @@ lanes_pass_by(const struct lanes *lanes, unsigned generation)
 	ARRAY_FOREACH(port, lanes) {
 		const struct lane *lane = port_lane(port, generation);
 
-		if (lane != NULL && !lane->current)
+		if (lane != nullptr && !lane->current)
 			return true;
 	}
 	return false;
@@ -159,12 +160,13 @@ lanes_hold_back(struct lanes *lanes)
 {
 	ARRAY_FOREACH(port, lanes) {
 		const struct lane *current = port_current(port);
-		struct lane *queue = current != NULL && current->owner != 0 &&
+		struct lane *queue = current != nullptr &&
+			current->owner != 0 &&
 			port->address.type == SOCK_STREAM ?
 		    port_grow(port, 0) :
-		    NULL;
+		    nullptr;
 
-		if (queue != NULL)
+		if (queue != nullptr)
 			port_choose(port, queue);
 	}
 	lanes_try(lanes, 0);
@@ -176,7 +178,7 @@ lanes_commit(struct lanes *lanes, unsigned generation, bool complete)
 	lanes->serving = generation;
 	ARRAY_FOREACH(port, lanes)
 		port->kept = port->since == 0 ||
-		    port_lane(port, generation) != NULL ||
+		    port_lane(port, generation) != nullptr ||
 		    (port->kept && !complete);
 }
 
@@ -233,5 +235,5 @@ lanes_close(struct lanes *lanes)
 		free(port->lanes.at);
 	}
 	free(lanes->at);
-	*lanes = (struct lanes){ 0 };
+	*lanes = (struct lanes){};
 }

@@ -13,7 +13,7 @@ struct lanes {
 	bool shared;	  /* a new generation gets the current lanes, always */
 };
 
-/* Returns the port that has this address, or NULL. */
+/* Returns the port that has this address, or null. */
 struct port *lanes_find(const struct lanes *, const struct address *);
 
 /* Takes over the socket that -l has bound, and sets its fd to -1.  0, or -1. */
@@ -25,7 +25,7 @@ int lanes_add(struct lanes *, const struct address *, int fd, int backlog,
 
 /*
  * Returns the lane that this generation has on a port, or can take over because
- * it has no owner; or NULL.
+ * it has no owner; or null.
  */
 struct lane *lanes_claim(const struct lanes *, struct port *,
     unsigned generation);

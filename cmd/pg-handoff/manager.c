@@ -25,10 +25,11 @@ manager_open(struct manager *manager)
 	long long number;
 
 	*manager = (struct manager){ .watchdog = NEVER };
-	if (name == NULL || address_parse_unix(name, &manager->address) != NULL)
+	if (name == nullptr ||
+	    address_parse_unix(name, &manager->address) != nullptr)
 		manager->address.length = 0;
 	if (manager->address.length != 0 &&
-	    (pid == NULL ||
+	    (pid == nullptr ||
 		parse_number(pid, getpid(), getpid(), &number) == 0) &&
 	    parse_number(getenv("WATCHDOG_USEC") ?: "", 1, LLONG_MAX,
 		&number) == 0)
@@ -63,7 +64,7 @@ void
 manager_tell(struct manager *manager, enum manager_state state)
 {
 	char text[80] = "STOPPING=1\n";
-	struct timespec now = { 0 };
+	struct timespec now = {};
 
 	if (state == manager->state ||
 	    (state == MANAGER_RELOADING && manager->state != MANAGER_READY))

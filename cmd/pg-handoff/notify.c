@@ -49,10 +49,10 @@ notify_sweep(void)
 	glob_t found;
 
 	base_format(pattern, "*/*");
-	if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
+	if (glob(pattern, GLOB_NOSORT, nullptr, &found) != 0)
 		return;
-	for (char **path = found.gl_pathv; *path != NULL; path++)
-		if (address_parse_unix(*path, &address) == NULL &&
+	for (char **path = found.gl_pathv; *path != nullptr; path++)
+		if (address_parse_unix(*path, &address) == nullptr &&
 		    lstat(dirname(*path), &st) == 0 && S_ISDIR(st.st_mode) &&
 		    st.st_uid == geteuid() && slot_remove_stale(&address))
 			rmdir(*path);
@@ -73,12 +73,12 @@ path_bind(struct notify *notify)
 
 	base_format(folder, "XXXXXX");
 	if (getentropy(&secret, sizeof(secret)) == -1 ||
-	    mkdtemp(folder) == NULL)
+	    mkdtemp(folder) == nullptr)
 		return -1;
 	text_append(first, sizeof(first), "%s/notify", folder);
 	text_append(notify->name, sizeof(notify->name), "%s/%016llx", folder,
 	    secret);
-	if (address_parse_unix(first, &address) == NULL &&
+	if (address_parse_unix(first, &address) == nullptr &&
 	    bind(notify->fd, &address.any, address.length) == 0 &&
 	    chmod(first, S_ISVTX | 0666) == 0 && chmod(folder, 0711) == 0 &&
 	    rename(first, notify->name) == 0)
@@ -97,7 +97,7 @@ abstract_bind(struct notify *notify)
 
 	if (bind(notify->fd, &address.any, sizeof(sa_family_t)) == -1 ||
 	    address_of(notify->fd, &address) == -1 ||
-	    address_path(&address) != NULL)
+	    address_path(&address) != nullptr)
 		return -1;
 	address_format_bare(&address, notify->name);
 	return 0;
@@ -191,10 +191,10 @@ notify_read(struct notify *notify, pid_t guard, char notice[NOTICE_SIZE])
 	    recvmsg(notify->fd, &message, MSG_CMSG_CLOEXEC) :
 	    -1;
 	const struct cmsghdr *header =
-	    length > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+	    length > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
 	struct ucred sender;
 
-	if (header == NULL || header->cmsg_type != SCM_CREDENTIALS ||
+	if (header == nullptr || header->cmsg_type != SCM_CREDENTIALS ||
 	    (message.msg_flags & MSG_TRUNC))
 		return false;
 	notice[length] = '\0';

@@ -41,22 +41,22 @@ static const struct cli_option table[] = {
 	    "go back if a release fails within D (1m)" },
 	{ 's', "signal", "SIG", "what stops a generation (TERM)" },
 	{ 'g', "grace", "D", "from that signal to KILL (30s)" },
-	{ EXCLUSIVE, "exclusive", NULL, "never two generations at once" },
-	{ COOPERATIVE, "cooperative", NULL,
+	{ EXCLUSIVE, "exclusive", nullptr, "never two generations at once" },
+	{ COOPERATIVE, "cooperative", nullptr,
 	    "never two writers; see the manual" },
 	{ LOCK, "lock", "FILE", "with either: wait until this flock is free" },
-	{ RESPAWN, "respawn", NULL, "restart a server that dies" },
+	{ RESPAWN, "respawn", nullptr, "restart a server that dies" },
 	{ ALLOW, "allow", "PATTERN", "programs that a request may name" },
 	{ ALLOW_UID, "allow-uid", "USER",
 	    "another user who may make requests" },
 	{ PIDFILE, "pidfile", "FILE", "write the pid of pg-handoff here" },
-	{ SWAP, "swap", NULL, "ask for a swap, and wait for the outcome" },
-	{ ROLLBACK, "rollback", NULL, "swap to the previous release" },
-	{ QUERY, "query", NULL, "ask what is being served" },
+	{ SWAP, "swap", nullptr, "ask for a swap, and wait for the outcome" },
+	{ ROLLBACK, "rollback", nullptr, "swap to the previous release" },
+	{ QUERY, "query", nullptr, "ask what is being served" },
 	{ WAIT, "wait", "D", "with --query, wait up to D for readiness" },
-	{ STOP, "stop", NULL, "stop it all, and wait until it is gone" },
-	{ 'J', "json", NULL, "with a request, print JSON" },
-	{ 0 },
+	{ STOP, "stop", nullptr, "stop it all, and wait until it is gone" },
+	{ 'J', "json", nullptr, "with a request, print JSON" },
+	{},
 };
 
 static struct cli cli = {
@@ -162,10 +162,10 @@ resident_check(const struct options *opt, bool ready_given)
 	char **command = opt->launch.command;
 	const char *file;
 
-	if (command[0] == NULL)
+	if (command[0] == nullptr)
 		cli_misuse(
 		    "no command; give one, or --swap or --query, or try --help");
-	if (command[1] == NULL && opt->sockets.listen.count == 0 &&
+	if (command[1] == nullptr && opt->sockets.listen.count == 0 &&
 	    request_parse(command[0], &file) != VERB_NONE)
 		cli_misuse("for a request, use --%s; for a program, ./%s",
 		    command[0], command[0]);
@@ -174,7 +174,7 @@ resident_check(const struct options *opt, bool ready_given)
 				       "--wait goes with --query");
 	if (policy->exclusive && opt->launch.cooperative)
 		cli_misuse("choose one of --exclusive and --cooperative");
-	if (policy->lock != NULL && !policy->exclusive &&
+	if (policy->lock != nullptr && !policy->exclusive &&
 	    !opt->launch.cooperative)
 		cli_misuse("--lock needs --exclusive or --cooperative");
 	if (opt->launch.cooperative && ready_given)
@@ -186,7 +186,7 @@ resident_check(const struct options *opt, bool ready_given)
 	if (policy->readiness.fd >= sysconf(_SC_OPEN_MAX) - 1)
 		cli_misuse("--ready fd:%d is past the limit on descriptors",
 		    policy->readiness.fd);
-	if (opt->control.path == NULL &&
+	if (opt->control.path == nullptr &&
 	    opt->control.programs.count + opt->control.users.count > 0)
 		cli_misuse(
 		    "--allow and --allow-uid need a control socket: -S PATH");
@@ -197,7 +197,7 @@ client_check(const struct options *opt, bool resident_options)
 {
 	char **operands = opt->launch.command;
 
-	if (opt->control.path == NULL)
+	if (opt->control.path == nullptr)
 		cli_misuse("say which pg-handoff to ask: -S PATH");
 	if (resident_options)
 		cli_misuse(
@@ -205,9 +205,9 @@ client_check(const struct options *opt, bool resident_options)
 	if (opt->wait != 0 && opt->verb != VERB_QUERY)
 		cli_misuse("--wait goes with --query; --%s waits by itself",
 		    verb_name(opt->verb));
-	if (operands[0] != NULL && opt->verb != VERB_SWAP)
+	if (operands[0] != nullptr && opt->verb != VERB_SWAP)
 		cli_misuse("--%s takes no operand", verb_name(opt->verb));
-	if (operands[0] != NULL && operands[1] != NULL)
+	if (operands[0] != nullptr && operands[1] != nullptr)
 		cli_misuse(
 		    "--swap takes one PROGRAM, after any options; a request never changes the arguments");
 }
@@ -218,7 +218,7 @@ looks_like_client(char *argv[])
 {
 	const char *file;
 
-	while (*++argv != NULL && strcmp(*argv, "--") != 0)
+	while (*++argv != nullptr && strcmp(*argv, "--") != 0)
 		if (strncmp(*argv, "--", 2) == 0 &&
 		    request_parse(*argv + 2, &file) != VERB_NONE)
 			return true;
@@ -233,7 +233,7 @@ client_take(struct options *opt, int key)
 
 	if (key == 'S') {
 		if ((expected = address_parse_unix(opt->control.path = optarg,
-			 &opt->control.address)) != NULL)
+			 &opt->control.address)) != nullptr)
 			cli_reject(expected);
 	} else if (key >= QUERY && key <= STOP) {
 		if (opt->verb != VERB_NONE)

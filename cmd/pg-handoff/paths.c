@@ -11,14 +11,14 @@
 #include "paths.h"
 
 /* How often to look at a path whose change no watch would report. */
-#define LOOK_PAUSE SECOND
+static constexpr msec_t LOOK_PAUSE = SECOND;
 
 static const char *
 spare_name(const struct slot *slot, char spare[PATH_MAX])
 {
 	const char *path = slot->address.un.sun_path,
 		   *slash = strrchr(path, '/');
-	const int folder = slash != NULL ? (int)(slash + 1 - path) : 0;
+	const int folder = slash != nullptr ? (int)(slash + 1 - path) : 0;
 
 	snprintf(spare, PATH_MAX, "%.*s.%s.pg-handoff", folder, path,
 	    path + folder);

@@ -10,8 +10,8 @@
 #include "phases.h"
 
 /* A generation that has lived this long restarts with the shortest pause. */
-#define HEALTHY_TIME (10 * SECOND)
-#define LOCK_PAUSE ((msec_t)10)
+static constexpr msec_t HEALTHY_TIME = 10 * SECOND;
+static constexpr msec_t LOCK_PAUSE = 10;
 
 static void
 incumbent_lose(struct swap *swap)
@@ -42,7 +42,7 @@ readiness_await(struct swap *swap)
 {
 	struct generation *incumbent = swap->incumbent;
 
-	if (swap->trial.generation == NULL)
+	if (swap->trial.generation == nullptr)
 		attempt_try(swap, incumbent, &swap->releases.good);
 	if (!trial_step(&swap->trial))
 		return;
@@ -84,7 +84,7 @@ backoff_step(struct swap *swap)
 
 	if (clock_passed(swap->deadline))
 		attempt_begin(swap, PURPOSE_START,
-		    good->generation != 0 ? good : NULL);
+		    good->generation != 0 ? good : nullptr);
 }
 
 static void
@@ -156,7 +156,7 @@ starting_step(struct swap *swap)
 {
 	struct generation *next = swap->successor;
 	const bool unattended =
-	    swap->incumbent != NULL && swap->incumbent->died;
+	    swap->incumbent != nullptr && swap->incumbent->died;
 
 	if (unattended && releases_may_revert(&swap->releases)) {
 		attempt_fail(swap, "generation %u ended during the swap",
@@ -220,7 +220,7 @@ hello_step(struct swap *swap)
 {
 	if (!peer_answered(swap, swap->successor))
 		return;
-	if (swap->incumbent == NULL) {
+	if (swap->incumbent == nullptr) {
 		attempt_vacate(swap);
 		return;
 	}
@@ -248,8 +248,8 @@ yielding_step(struct swap *swap)
 static void
 vacating_step(struct swap *swap)
 {
-	if (generations_count(&swap->spawner.generations, swap->successor, NULL,
-		false) == 0)
+	if (generations_count(&swap->spawner.generations, swap->successor,
+		nullptr, false) == 0)
 		swap_enter(swap, PHASE_LOCKING, swap->policy->ready_timeout);
 	else if (clock_passed(swap->deadline))
 		attempt_fail(swap, "an older generation cannot be killed");
@@ -260,7 +260,7 @@ locking_step(struct swap *swap)
 {
 	const char *lock = swap->policy->lock;
 
-	if (lock != NULL &&
+	if (lock != nullptr &&
 	    !release_lock_is_free(&swap->attempt.release, lock)) {
 		if (clock_passed(swap->deadline))
 			attempt_fail(swap, "cannot get the lock on '%s': %s",
@@ -275,9 +275,8 @@ locking_step(struct swap *swap)
 }
 
 static msec_t
-locking_due(const struct swap *swap)
+locking_due(const struct swap *)
 {
-	(void)swap;
 	return clock_after(LOCK_PAUSE);
 }
 
@@ -345,18 +344,18 @@ rolling_back_step(struct swap *swap)
 {
 	struct attempt *attempt = &swap->attempt;
 	const bool lingers =
-	    swap->successor != NULL && swap->successor->stage != STAGE_GONE;
+	    swap->successor != nullptr && swap->successor->stage != STAGE_GONE;
 
 	if (lingers && !clock_passed(swap->deadline))
 		return;
 	swap->status = W_EXITCODE(EXIT_WRAPPER, 0);
-	if (swap->successor != NULL && attempt->trouble[0] == '\0')
+	if (swap->successor != nullptr && attempt->trouble[0] == '\0')
 		failure_explain(swap, swap->successor);
 	generation_drop(&swap->successor, 0);
 	/* It may still write, so no one else may. */
 	if (lingers && attempt->paused)
 		generation_drop(&swap->incumbent, 0);
-	if (swap->incumbent != NULL && attempt->paused) {
+	if (swap->incumbent != nullptr && attempt->paused) {
 		channel_ask(&swap->incumbent->channel, "resume", WORD_RESUMED);
 		swap_enter(swap, PHASE_RESUMING, swap->policy->ready_timeout);
 	} else
@@ -393,9 +392,9 @@ closing_step(struct swap *swap)
 static void
 emptying_step(struct swap *swap)
 {
-	if (generations_count(&swap->spawner.generations, NULL, NULL, true) ==
-	    0) {
-		if (swap->last != NULL)
+	if (generations_count(&swap->spawner.generations, nullptr, nullptr,
+		true) == 0) {
+		if (swap->last != nullptr)
 			swap->status = swap->last->status;
 		swap->outcome = OUTCOME_STOPPED;
 	} else if (clock_passed(swap->deadline)) {
@@ -429,31 +428,31 @@ static const struct {
 	void (*step)(struct swap *);
 	msec_t (*due)(const struct swap *); /* besides its deadline */
 } phases[] = {
-	[PHASE_SERVING] = { "serving", serving_step, NULL },
-	[PHASE_BACKOFF] = { "backing-off", backoff_step, NULL },
+	[PHASE_SERVING] = { "serving", serving_step, nullptr },
+	[PHASE_BACKOFF] = { "backing-off", backoff_step, nullptr },
 	[PHASE_HELLO] = { "hello", hello_step, successor_due },
 	[PHASE_DRAINING] = { "draining", yielding_step, incumbent_due },
 	[PHASE_SEALING] = { "sealing", yielding_step, incumbent_due },
-	[PHASE_VACATING] = { "vacating", vacating_step, NULL },
+	[PHASE_VACATING] = { "vacating", vacating_step, nullptr },
 	[PHASE_LOCKING] = { "locking", locking_step, locking_due },
 	[PHASE_BEGINNING] = { "beginning", beginning_step, successor_due },
-	[PHASE_STARTING] = { "starting", starting_step, NULL },
-	[PHASE_SETTLING] = { "settling", settling_step, NULL },
-	[PHASE_ROLLING_BACK] = { "rolling-back", rolling_back_step, NULL },
+	[PHASE_STARTING] = { "starting", starting_step, nullptr },
+	[PHASE_SETTLING] = { "settling", settling_step, nullptr },
+	[PHASE_ROLLING_BACK] = { "rolling-back", rolling_back_step, nullptr },
 	[PHASE_RESUMING] = { "resuming", resuming_step, incumbent_due },
-	[PHASE_CLOSING] = { "closing", closing_step, NULL },
-	[PHASE_EMPTYING] = { "closing", emptying_step, NULL },
-	[PHASE_DONE] = { "closing", NULL, NULL },
+	[PHASE_CLOSING] = { "closing", closing_step, nullptr },
+	[PHASE_EMPTYING] = { "closing", emptying_step, nullptr },
+	[PHASE_DONE] = { "closing", nullptr, nullptr },
 };
 
 bool
 phase_step(struct swap *swap)
 {
 	swap->moved = false;
-	if (swap->successor != NULL && swap->phase != PHASE_ROLLING_BACK &&
+	if (swap->successor != nullptr && swap->phase != PHASE_ROLLING_BACK &&
 	    is_lost(swap, swap->successor))
-		attempt_fail(swap, NULL);
-	else if (phases[swap->phase].step != NULL)
+		attempt_fail(swap, nullptr);
+	else if (phases[swap->phase].step != nullptr)
 		phases[swap->phase].step(swap);
 	return swap->moved;
 }
@@ -462,7 +461,7 @@ void
 phase_wait(const struct swap *swap, struct waits *waits)
 {
 	waits_until(waits, swap->deadline);
-	if (phases[swap->phase].due != NULL)
+	if (phases[swap->phase].due != nullptr)
 		waits_until(waits, phases[swap->phase].due(swap));
 	trial_wait(&swap->trial, waits);
 }

@@ -19,7 +19,7 @@ pidlock_create(const char *path)
 	const int flags =
 	    O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC;
 
-	if (path == NULL)
+	if (path == nullptr)
 		return 0;
 	held = RETRY(flopen(path, flags, 0644));
 	if (held != -1 && dprintf(held, "%d\n", getpid()) > 0) {

@@ -25,7 +25,7 @@ port_lane(const struct port *port, unsigned generation)
 		if (generation != 0 &&
 		    (lane->owner == generation || lane->heir == generation))
 			return lane;
-	return NULL;
+	return nullptr;
 }
 
 struct lane *
@@ -34,15 +34,15 @@ port_current(const struct port *port)
 	ARRAY_FOREACH(lane, &port->lanes)
 		if (lane->current)
 			return lane;
-	return NULL;
+	return nullptr;
 }
 
 struct lane *
 port_append(struct port *port, int fd, unsigned owner)
 {
-	struct lane lane = {
-		.fd = fd, .owner = owner, .current = port_current(port) == NULL
-	};
+	struct lane lane = { .fd = fd,
+		.owner = owner,
+		.current = port_current(port) == nullptr };
 	struct stat st;
 
 	if (RETRY(fstat(fd, &st)) == 0) {
@@ -52,7 +52,7 @@ port_append(struct port *port, int fd, unsigned owner)
 	}
 	shutdown(fd, SHUT_RDWR);
 	fd_close(fd);
-	return NULL;
+	return nullptr;
 }
 
 struct lane *
@@ -69,7 +69,7 @@ port_grow(struct port *port, unsigned owner)
 	    (address->type != SOCK_STREAM || listen(fd, port->backlog) == 0))
 		return port_append(port, fd, owner);
 	fd_close(fd);
-	return NULL;
+	return nullptr;
 }
 
 void
@@ -155,7 +155,7 @@ port_mend(struct port *port, unsigned trial)
 	char text[ADDRESS_SIZE];
 
 	for (size_t i = port->lanes.count;
-	     address->type == SOCK_STREAM && i > 0; i--) {
+	    address->type == SOCK_STREAM && i > 0; i--) {
 		const struct lane lane = port->lanes.at[i - 1];
 
 		if (!(events_now(lane.fd, 0) & POLLHUP))
@@ -189,7 +189,7 @@ port_has_intruder(const struct port *port)
 {
 	const struct address *address = &port->address;
 	const bool six = address->any.sa_family == AF_INET6;
-	struct listeners listeners = { 0 };
+	struct listeners listeners = {};
 	char host[INET6_ADDRSTRLEN];
 	bool found = false;
 

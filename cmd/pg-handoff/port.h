@@ -29,14 +29,14 @@ struct port {
 	bool kept;	/* open between generations, so that users queue */
 };
 
-/* These return a generation's lane, and the one that users reach; or NULL. */
+/* These return a generation's lane, and the one that users reach; or null. */
 struct lane *port_lane(const struct port *, unsigned generation);
 struct lane *port_current(const struct port *);
 
-/* Takes over a socket that has just joined the group.  Returns it, or NULL. */
+/* Takes over a socket that has just joined the group.  Returns it, or null. */
 struct lane *port_append(struct port *, int fd, unsigned owner);
 
-/* Makes and appends a socket like the others.  Returns it, or NULL. */
+/* Makes and appends a socket like the others.  Returns it, or null. */
 struct lane *port_grow(struct port *, unsigned owner);
 
 /* Makes this lane the current one.  It holds from the next port_steer(). */

@@ -32,9 +32,9 @@ reader_next(struct reader *reader, char line[LINE_SIZE])
 {
 	const char *end = memchr(reader->text, '\n', reader->used);
 
-	if (end == NULL && reader->used < sizeof(reader->text))
+	if (end == nullptr && reader->used < sizeof(reader->text))
 		return LINE_NONE;
-	if (end == NULL) {
+	if (end == nullptr) {
 		reader->used = 0;
 		reader->overlong = true;
 		return LINE_BAD;
@@ -42,7 +42,7 @@ reader_next(struct reader *reader, char line[LINE_SIZE])
 
 	size_t length = (size_t)(end - reader->text);
 	const bool bad =
-	    reader->overlong || memchr(reader->text, '\0', length) != NULL;
+	    reader->overlong || memchr(reader->text, '\0', length) != nullptr;
 
 	memcpy(line, reader->text, length);
 	reader->used -= length + 1;

@@ -1,7 +1,6 @@
 /* Lines from a peer that may send them in pieces, or never end them. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { LINE_SIZE = 4096 };

@@ -16,9 +16,9 @@
 #include "sockopt.h"
 #include "steer.h"
 
-#define ANSWER_TIME (10 * SECOND)
+static constexpr msec_t ANSWER_TIME = 10 * SECOND;
 /* How long the rest of a reply is read, to spare the server a broken pipe. */
-#define REST_TIME ((msec_t)100)
+static constexpr msec_t REST_TIME = 100;
 
 enum { PATH_LENGTH_MAX = 2000 };
 
@@ -39,7 +39,7 @@ url_parse(struct url *url, const char *text)
 		const char *colon =
 		    strrchr(memcpy(url->host, text, length), ':');
 
-		if (colon != NULL && strchr(colon, ']') == NULL &&
+		if (colon != nullptr && strchr(colon, ']') == nullptr &&
 		    parse_number(colon + 1, 1, 65535, &port) == -1)
 			return false;
 		url->path = text + length;
@@ -70,7 +70,7 @@ http_status(const char *reply, size_t size)
 
 		if (status < 100 || !isspace((unsigned char)reply[12]))
 			return HTTP_NO_ANSWER;
-		if (status >= 200 || end == NULL)
+		if (status >= 200 || end == nullptr)
 			return status >= 200 ? status : HTTP_PENDING;
 		size -= (size_t)(end + 4 - reply);
 		reply = end + 4;
@@ -92,7 +92,7 @@ static int
 holder_trace(struct http *http, const struct entrance *entrance,
     const struct proc *guard)
 {
-	struct inodes held = { 0 };
+	struct inodes held = {};
 
 	if (!http->begun &&
 	    sockopt_get(entrance->fd, IPPROTO_TCP, TCP_DEFER_ACCEPT) > 0)
@@ -123,11 +123,12 @@ request_send(struct http *http, const struct url *url,
 	    "%sET /%s HTTP/1.1\r\nHost: %s\r\nUser-Agent: pg-handoff\r\nAccept: */*\r\nConnection: close\r\n\r\n",
 	    http->begun ? "" : "G", url->path,
 	    url->host[0] != '\0' ? url->host : host);
+	const ssize_t sent =
+	    send(http->fd, request, (size_t)length, MSG_NOSIGNAL);
 
-	if (send(http->fd, request, (size_t)length, MSG_NOSIGNAL) == length ||
-	    errno == EPIPE)
+	if (sent == length || (sent == -1 && errno == EPIPE))
 		http->stage = HTTP_READING;
-	else if (errno != EAGAIN)
+	else if (sent != -1 || errno != EAGAIN)
 		return HTTP_NO_ANSWER;
 	return HTTP_PENDING;
 }
@@ -161,7 +162,7 @@ http_step(struct http *http, const struct url *url,
 
 	if (http->fd == -1)
 		*http = (struct http){ .fd = steer_connect(entrance->fd),
-			.stage = guard != NULL ? HTTP_TRACING : HTTP_SENDING,
+			.stage = guard != nullptr ? HTTP_TRACING : HTTP_SENDING,
 			.deadline = clock_after(ANSWER_TIME) };
 	if (http->fd == -1)
 		return HTTP_NO_ANSWER;

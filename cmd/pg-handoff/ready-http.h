@@ -34,8 +34,8 @@ bool url_parse(struct url *, const char *text);
 int http_status(const char *reply, size_t size);
 
 /*
- * Starts or goes on with a request.  Unless guard is NULL, it must be taken by
- * a process below that one.  Returns the status, or one of the values above:
+ * Starts or goes on with a request.  Unless guard is null, it must be taken
+ * by a process below that one.  Returns the status, or one of the values above:
  * silent until the deadline; closed, or not HTTP; or taken by another process.
  */
 int http_step(struct http *, const struct url *, const struct entrance *,

@@ -12,7 +12,7 @@
 static struct tcp_info
 info_get(int fd)
 {
-	struct tcp_info info = { 0 };
+	struct tcp_info info = {};
 
 	getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info,
 	    &(socklen_t){ sizeof(info) });

@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 /*
  * Knocks, or goes on with the knock in *fd, which is -1 when there is none.
  * Returns true once it has been accepted.  Input on *fd is a reason to call.

@@ -29,7 +29,7 @@ watched_find(struct sighting *sighting, ino_t inode)
 	ARRAY_FOREACH(each, sighting)
 		if (each->entrance.inode == inode)
 			return each;
-	return NULL;
+	return nullptr;
 }
 
 static void
@@ -37,7 +37,7 @@ inode_see(ino_t inode, void *sighting)
 {
 	struct watched *watched = watched_find(sighting, inode);
 
-	if (watched != NULL)
+	if (watched != nullptr)
 		watched->seen = true;
 }
 
@@ -84,7 +84,7 @@ descriptor_look(const struct descriptor *each, void *context)
 
 	if (inode == 0)
 		descriptor_each_polled(each, polled_see, look->sighting);
-	else if (watched_find(look->sighting, inode) != NULL)
+	else if (watched_find(look->sighting, inode) != nullptr)
 		return ARRAY_PUSH(&look->listening, each->fd);
 	else
 		connection_look(look, each->fd);
@@ -108,8 +108,8 @@ poll_look(const struct look *look, pid_t tid, uint64_t array, uint64_t count)
 	struct pollfd each;
 
 	for (size_t i = 0; i < MIN(count, POLLED_MAX) &&
-	     memory_read(tid, array + i * sizeof(each), &each, sizeof(each));
-	     i++)
+	    memory_read(tid, array + i * sizeof(each), &each, sizeof(each));
+	    i++)
 		if (each.events & (POLLIN | POLLRDNORM))
 			number_see(look, tid, each.fd);
 }
@@ -168,7 +168,7 @@ process_look(struct sighting *sighting, pid_t pid)
 {
 	struct look look = { .sighting = sighting,
 		.pidfd = sighting->may_borrow ? handle_pin(pid) : -1 };
-	struct pids threads = { 0 };
+	struct pids threads = {};
 
 	if (descriptors_each(pid, descriptor_look, &look) == -1)
 		sighting->blind |=
@@ -211,8 +211,8 @@ watch_start(const struct proc *guard, const struct entrances *entrances)
 	    sizeof(struct sighting) + entrances->count * sizeof(struct watched);
 	struct sighting *sighting = calloc(1, size);
 
-	if (sighting == NULL)
-		return NULL;
+	if (sighting == nullptr)
+		return nullptr;
 	sighting->guard = *guard;
 	sighting->may_borrow = borrowing_is_allowed();
 	ARRAY_FOREACH(each, entrances)

@@ -14,9 +14,9 @@
 #include "ready-watch.h"
 #include "ready.h"
 
-#define LOOK_PAUSE_MAX ((msec_t)20)
-#define PROBE_PAUSE ((msec_t)50)
-#define PRUNE_PAUSE ((msec_t)100)
+static constexpr msec_t LOOK_PAUSE_MAX = 20;
+static constexpr msec_t PROBE_PAUSE = 50;
+static constexpr msec_t PRUNE_PAUSE = 100;
 
 /* A process that is executing or exiting is unreadable for a moment. */
 enum { BLIND_LOOKS = 5 };
@@ -28,7 +28,7 @@ struct mode {
 };
 
 /* Notes why it is not ready.  Returns false. */
-__attribute__((format(printf, 2, 3))) static bool
+[[gnu::format(printf, 2, 3)]] static bool
 not_yet(struct trial *trial, const char *format, ...)
 {
 	va_list args;
@@ -92,9 +92,9 @@ static void
 look_finish(struct trial *trial)
 {
 	const struct sighting *sighting =
-	    trial->look != NULL ? errand_result(trial->look) : NULL;
+	    trial->look != nullptr ? errand_result(trial->look) : nullptr;
 
-	if (sighting == NULL)
+	if (sighting == nullptr)
 		return;
 	for (size_t i = 0; i < sighting->count; i++)
 		if (sighting->at[i].seen)
@@ -114,7 +114,7 @@ look_finish(struct trial *trial)
 static bool
 watches_check(struct trial *trial)
 {
-	struct entrances unseen = { 0 };
+	struct entrances unseen = {};
 	char text[ADDRESS_SIZE];
 	bool has_tcp = false;
 
@@ -131,7 +131,7 @@ watches_check(struct trial *trial)
 		}
 	if (unseen.count == 0)
 		return true;
-	if (trial->look == NULL && clock_passed(trial->look_at)) {
+	if (trial->look == nullptr && clock_passed(trial->look_at)) {
 		trial->look_at = clock_now();
 		trial->look = watch_start(&trial->generation->keeper, &unseen);
 	}
@@ -221,11 +221,11 @@ exec_check(struct trial *trial)
 
 	if (trial->entrances.count > 0 && !accepts_check(trial))
 		return false;
-	if (probe == NULL && clock_passed(trial->probe_at))
+	if (probe == nullptr && clock_passed(trial->probe_at))
 		trial->probe = spawn_probe(trial->spawner, trial->release,
 		    trial->generation, trial->readiness->script,
 		    trial->may_trap ? TRAP_PROBE : TRAP_NONE);
-	if (probe == NULL || probe->stage < STAGE_ENDED)
+	if (probe == nullptr || probe->stage < STAGE_ENDED)
 		return trial->probe_at == 0 ?
 		    not_yet(trial, "the probe has not finished") :
 		    false;
@@ -321,7 +321,7 @@ http_check(struct trial *trial)
 		const int result = http_step(&trial->http, url, target,
 		    target->shared && !trial->alone ?
 			&trial->generation->keeper :
-			NULL);
+			nullptr);
 
 		if (result == HTTP_PENDING)
 			break;
@@ -332,7 +332,7 @@ http_check(struct trial *trial)
 		if (good && trial->passed.count > 0) {
 			free(trial->spawner->service->healthy.at);
 			trial->spawner->service->healthy = trial->passed;
-			trial->passed = (struct entrances){ 0 };
+			trial->passed = (struct entrances){};
 			return true;
 		}
 		trial->turn = trial->passed.count = 0;
@@ -344,10 +344,10 @@ http_check(struct trial *trial)
 }
 
 static const struct mode modes[] = {
-	{ "auto", NULL, auto_check },
+	{ "auto", nullptr, auto_check },
 	{ "http:", http_parse, http_check },
 	{ "exec:", exec_parse, exec_check },
-	{ "notify", NULL, notify_check },
+	{ "notify", nullptr, notify_check },
 	{ "fd:", fd_parse, fd_check },
 	{ "delay:", delay_parse, delay_check },
 };
@@ -356,12 +356,12 @@ bool
 readiness_parse(struct readiness *readiness, const char *text)
 {
 	for (const struct mode *mode = modes; mode < modes + LENGTH(modes);
-	     mode++) {
+	    mode++) {
 		const size_t length = strlen(mode->word);
 
 		*readiness = (struct readiness){ .mode = mode };
 		if (strncasecmp(text, mode->word, length) == 0)
-			return mode->parse != NULL ?
+			return mode->parse != nullptr ?
 			    mode->parse(readiness, text + length) :
 			    text[length] == '\0';
 	}
@@ -382,11 +382,11 @@ trial_begin(struct trial *trial)
 	trial->began = clock_now();
 	trial->prune_at = trial->began + PRUNE_PAUSE;
 	trial->knock = trial->http.fd = -1;
-	trial->may_trap = trial->readiness->script != NULL &&
+	trial->may_trap = trial->readiness->script != nullptr &&
 	    (service->binds_itself || service->lanes.count > 0) &&
-	    trap_problem() == NULL;
+	    trap_problem() == nullptr;
 	trial->alone = generations_count(&trial->spawner->generations,
-			   trial->generation, NULL, false) == 0;
+			   trial->generation, nullptr, false) == 0;
 	ARRAY_FOREACH(slot, &service->sockets.slots)
 		trial->alone &= slot->origin != ORIGIN_TAKEN;
 	not_yet(trial, "its guard did not start it");
@@ -400,7 +400,7 @@ ports_check(struct trial *trial)
 
 	ARRAY_FOREACH(port, &service_of(trial)->lanes)
 		if (port->kept && port->since <= known &&
-		    port_lane(port, trial->generation->number) == NULL)
+		    port_lane(port, trial->generation->number) == nullptr)
 			return not_yet(trial, "it does not listen on %s%d",
 			    port->address.type == SOCK_DGRAM ? "udp:" : "",
 			    address_port(&port->address));
@@ -435,7 +435,7 @@ trial_step(struct trial *trial)
 void
 trial_wait(const struct trial *trial, struct waits *waits)
 {
-	if (trial->generation == NULL)
+	if (trial->generation == nullptr)
 		return;
 	waits_until(waits, trial->next);
 	/* One that the last step did not reach would wake us without end. */
@@ -448,9 +448,9 @@ trial_wait(const struct trial *trial, struct waits *waits)
 void
 trial_end(struct trial *trial)
 {
-	if (trial->generation == NULL)
+	if (trial->generation == nullptr)
 		return;
-	trial->generation = NULL;
+	trial->generation = nullptr;
 	generation_drop(&trial->probe, 0);
 	errand_drop(&trial->look);
 	http_close(&trial->http);

@@ -25,7 +25,7 @@ struct trial {
 	const struct readiness *readiness;
 	struct spawner *spawner;
 	const struct release *release;
-	struct generation *generation; /* NULL: there is no trial */
+	struct generation *generation; /* null: there is no trial */
 	bool must_notify;	       /* as the incumbent did */
 	msec_t patience;	       /* after this long, we look seldom */
 

@@ -44,10 +44,10 @@ path_search(char path[PATH_MAX], const char *directory, const char *file)
 	char entry[PATH_MAX], base[PATH_MAX];
 	int error = ENOENT;
 
-	if (strchr(file, '/') != NULL)
+	if (strchr(file, '/') != nullptr)
 		return path_join(path, directory, file) && is_executable(path);
 	for (const char *next = getenv("PATH") ?: _PATH_DEFPATH;
-	     file[0] != '\0'; next++) {
+	    file[0] != '\0'; next++) {
 		const size_t length = strcspn(next, ":");
 
 		snprintf(entry, sizeof(entry), "%.*s", (int)length, next);
@@ -86,7 +86,7 @@ argument_path(const char *argument)
 {
 	const char *equals = strchr(argument, '=');
 
-	return equals != NULL && equals < strchrnul(argument, '/') ?
+	return equals != nullptr && equals < strchrnul(argument, '/') ?
 	    equals + 1 :
 	    argument;
 }
@@ -99,7 +99,7 @@ argument_resolve(const struct release *release, const char *argument,
 	char path[PATH_MAX];
 
 	return path_join(path, release->directory, argument_path(argument)) &&
-		realpath(path, real) != NULL && strcmp(path, real) != 0 &&
+		realpath(path, real) != nullptr && strcmp(path, real) != 0 &&
 		strncmp(path, "/dev/", 5) != 0 ?
 	    real :
 	    "";
@@ -110,8 +110,8 @@ arguments_resolve(struct release *release, char *const arguments[])
 {
 	char *next = release->arguments, real[PATH_MAX];
 
-	for (; *arguments != NULL && next < release->arguments + PATH_MAX;
-	     arguments++)
+	for (; *arguments != nullptr && next < release->arguments + PATH_MAX;
+	    arguments++)
 		next =
 		    stpcpy(next, argument_resolve(release, *arguments, real)) +
 		    1;
@@ -124,15 +124,15 @@ release_resolve(struct release *release, const char *directory,
 	char path[PATH_MAX], parent[PATH_MAX];
 
 	memset(release, 0, sizeof(*release));
-	if (realpath(directory, release->directory) == NULL)
+	if (realpath(directory, release->directory) == nullptr)
 		return directory_fail(directory, why);
 	if (!path_search(path, release->directory, file) ||
-	    realpath(path, release->real) == NULL)
+	    realpath(path, release->real) == nullptr)
 		return file_fail(file, why);
 	char *slash = strrchr(path, '/');
 
 	*slash = '\0';
-	if (realpath(slash == path ? "/" : path, parent) == NULL ||
+	if (realpath(slash == path ? "/" : path, parent) == nullptr ||
 	    !path_join(release->file, parent, slash + 1))
 		return file_fail(file, why);
 	arguments_resolve(release, arguments);
@@ -163,7 +163,7 @@ release_file(const struct release *release)
 {
 	char real[PATH_MAX];
 
-	if (realpath(release->file, real) != NULL &&
+	if (realpath(release->file, real) != nullptr &&
 	    (strcmp(real, release->real) == 0 || !is_executable(release->real)))
 		return release->file;
 	return release->real;
@@ -184,7 +184,7 @@ release_argument(const struct release *release, char *const arguments[],
 	return asprintf(&pinned, "%.*s%s",
 		   (int)(argument_path(argument) - argument), argument,
 		   then) == -1 ?
-	    NULL :
+	    nullptr :
 	    pinned;
 }
 

@@ -21,12 +21,12 @@ struct reply {
 static bool
 reply_open(struct reply *reply)
 {
-	*reply = (struct reply){ 0 };
+	*reply = (struct reply){};
 	if ((reply->json.out = open_memstream(&reply->bytes, &reply->length)) ==
-	    NULL)
+	    nullptr)
 		return false;
 	fputs("json ", reply->json.out);
-	json_open(&reply->json, NULL, '{');
+	json_open(&reply->json, nullptr, '{');
 	return true;
 }
 
@@ -59,7 +59,7 @@ address_add(const char *text, void *context)
 {
 	struct reply *reply = context;
 
-	json_string(&reply->json, NULL, text);
+	json_string(&reply->json, nullptr, text);
 	SAY(reply, "%s%s", reply->joint, text);
 	reply->joint = ", ";
 }
@@ -69,7 +69,7 @@ problem_add(const char *text, void *context)
 {
 	struct reply *reply = context;
 
-	json_string(&reply->json, NULL, text);
+	json_string(&reply->json, nullptr, text);
 	SAY(reply, "; but %s", text);
 }
 
@@ -77,7 +77,7 @@ static void
 problems_add(struct reply *reply, const struct swap *swap)
 {
 	json_open(&reply->json, "problems", '[');
-	if (swap != NULL)
+	if (swap != nullptr)
 		service_each_problem(swap->spawner.service, problem_add, reply);
 	json_close(&reply->json, ']');
 }
@@ -86,26 +86,26 @@ problems_add(struct reply *reply, const struct swap *swap)
 static bool
 serving_add(struct reply *reply, const struct swap *swap, bool said)
 {
-	const struct generation *serving = swap != NULL &&
-		swap->incumbent != NULL &&
+	const struct generation *serving = swap != nullptr &&
+		swap->incumbent != nullptr &&
 		generation_is_alive(swap->incumbent) ?
 	    swap->incumbent :
-	    NULL;
+	    nullptr;
 
 	json_positive(&reply->json, "generation",
-	    serving != NULL ? serving->number : 0);
+	    serving != nullptr ? serving->number : 0);
 	json_positive(&reply->json, "pid",
-	    serving != NULL ? serving->command.pid : 0);
+	    serving != nullptr ? serving->command.pid : 0);
 	json_string(&reply->json, "program",
-	    swap != NULL ? swap->releases.good.real : NULL);
+	    swap != nullptr ? swap->releases.good.real : nullptr);
 	json_string(&reply->json, "directory",
-	    swap != NULL ? swap->releases.good.directory : NULL);
-	if (said && serving != NULL)
+	    swap != nullptr ? swap->releases.good.directory : nullptr);
+	if (said && serving != nullptr)
 		SAY(reply, "generation %u (pid %d) is serving", serving->number,
 		    serving->command.pid);
 	else if (said)
 		SAY(reply, "nothing is serving");
-	return serving != NULL;
+	return serving != nullptr;
 }
 
 static void
@@ -137,7 +137,7 @@ reply_outcome(int fd, const struct swap *swap, enum outcome outcome,
 	if (fd == -1 || !reply_open(&reply))
 		return;
 	json_string(&reply.json, "outcome", outcomes[outcome].key);
-	json_string(&reply.json, "reason", status != 0 ? reason : NULL);
+	json_string(&reply.json, "reason", status != 0 ? reason : nullptr);
 	SAY(&reply, "%s%s%s", outcomes[outcome].words,
 	    status != 0 ? reason : "", status == EXIT_FAILED ? "; " : "");
 	if (serving_add(&reply, swap, status != EXIT_REFUSED) &&
@@ -165,7 +165,7 @@ reply_query(int fd, const struct swap *swap)
 	json_number(&reply.json, "supervisor", getpid());
 	json_number(&reply.json, "draining", draining);
 	json_string(&reply.json, "reverted",
-	    reverted[0] != '\0' ? reverted : NULL);
+	    reverted[0] != '\0' ? reverted : nullptr);
 	json_open(&reply.json, "listens", '[');
 	reply.joint = " on ";
 	service_each_address(swap->spawner.service, address_add, &reply);

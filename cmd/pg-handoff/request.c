@@ -19,9 +19,9 @@ verb_name(enum verb verb)
 enum verb
 request_parse(const char *line, const char **file)
 {
-	*file = strncmp(line, "swap /", 6) == 0 ? line + 5 : NULL;
+	*file = strncmp(line, "swap /", 6) == 0 ? line + 5 : nullptr;
 	for (enum verb verb = VERB_QUERY; verb < LENGTH(names); verb++)
 		if (strcmp(line, names[verb]) == 0)
 			return verb;
-	return *file != NULL ? VERB_SWAP : VERB_NONE;
+	return *file != nullptr ? VERB_SWAP : VERB_NONE;
 }

@@ -11,12 +11,12 @@
 
 #include "base/clock.h"
 
-#define REQUEST_TIME (10 * SECOND)
+constexpr msec_t REQUEST_TIME = 10 * SECOND;
 
 enum verb { VERB_NONE, VERB_QUERY, VERB_SWAP, VERB_ROLLBACK, VERB_STOP };
 
 /* Returns the word of a request, which is also its option. */
 const char *verb_name(enum verb);
 
-/* Returns the verb of a line, or VERB_NONE.  Sets file to a program or NULL. */
+/* Returns the verb of a line, or VERB_NONE.  Sets file to a program or null. */
 enum verb request_parse(const char *line, const char **file);

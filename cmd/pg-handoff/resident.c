@@ -98,7 +98,7 @@ swap_serve(struct resident *self, int fd, enum verb verb, const char *file)
 	char real[PATH_MAX], why[REASON_SIZE];
 	struct swap *swap = &self->swap;
 	const bool allowed =
-	    file == NULL || control_allows(&self->control, file, real, why);
+	    file == nullptr || control_allows(&self->control, file, real, why);
 
 	/* It has given up, and believes that nothing happened. */
 	if (events_now(fd, 0) != 0)
@@ -112,7 +112,7 @@ swap_serve(struct resident *self, int fd, enum verb verb, const char *file)
 	}
 	if (!allowed ||
 	    !(verb == VERB_SWAP ?
-		    swap_forward(swap, file != NULL ? real : NULL, why) :
+		    swap_forward(swap, file != nullptr ? real : nullptr, why) :
 		    swap_back(swap, why))) {
 		reply_outcome(fd, swap, OUTCOME_REFUSED, why);
 		return false;
@@ -126,12 +126,12 @@ static void
 request_serve(int fd, const char *line, void *context)
 {
 	struct resident *self = context;
-	const char *file = NULL;
+	const char *file = nullptr;
 	const enum verb verb =
-	    line != NULL ? request_parse(line, &file) : VERB_NONE;
+	    line != nullptr ? request_parse(line, &file) : VERB_NONE;
 
-	if (line == NULL)
-		reply_outcome(fd, NULL, OUTCOME_REFUSED,
+	if (line == nullptr)
+		reply_outcome(fd, nullptr, OUTCOME_REFUSED,
 		    "this user may not make requests; see --allow-uid");
 	else if (verb == VERB_NONE)
 		reply_outcome(fd, &self->swap, OUTCOME_REFUSED,
@@ -168,7 +168,7 @@ wishes_grant(struct resident *self)
 		news_spread(self);
 	} else if (self->signals.swap && swap_is_idle(&self->swap)) {
 		self->signals.swap = false;
-		if (!swap_forward(&self->swap, NULL, why))
+		if (!swap_forward(&self->swap, nullptr, why))
 			msg_log("cannot swap: %s", why);
 	}
 }
@@ -181,7 +181,7 @@ turn_take(struct resident *self)
 	const struct generation *server = swap->incumbent;
 
 	signals_step(&self->signals,
-	    server != NULL && !server->died ? server->guard.pid : 0);
+	    server != nullptr && !server->died ? server->guard.pid : 0);
 	generations_step(generations, &self->service.lanes);
 	notices_read(self);
 	service_step(&self->service, generations_are_settled(generations));
@@ -201,9 +201,9 @@ loop_run(struct resident *self)
 	struct waits waits = { .deadline = NEVER };
 	struct swap *swap = &self->swap;
 
-	attempt_begin(swap, PURPOSE_START, NULL);
+	attempt_begin(swap, PURPOSE_START, nullptr);
 	for (turn_take(self); swap->phase != PHASE_DONE; turn_take(self)) {
-		if (swap->incumbent == NULL)
+		if (swap->incumbent == nullptr)
 			manager_feed(&self->manager, &waits);
 		signals_wait(&self->signals, &waits);
 		generations_wait(&swap->spawner.generations, &waits);

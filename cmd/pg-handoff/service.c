@@ -25,7 +25,7 @@ service_open(struct service *service, const struct socket_options *opt)
 		return sockets_gather(&service->sockets, opt);
 	const char *problem = trap_problem();
 
-	if (problem != NULL)
+	if (problem != nullptr)
 		return sockets_fail(&service->sockets,
 		    "cannot swap a server that binds its own port here: %s; give it a socket with -l, or allow the calls (systemd: SystemCallFilter=seccomp pidfd_getfd; Docker: --cap-add SYS_PTRACE)",
 		    problem);
@@ -123,7 +123,7 @@ service_entrances(const struct service *service, unsigned generation,
 	ARRAY_FOREACH(port, &service->lanes) {
 		const struct lane *lane = port_lane(port, generation);
 
-		if (lane != NULL &&
+		if (lane != nullptr &&
 		    ARRAY_PUSH(entrances,
 			((struct entrance){ lane->fd, lane->inode,
 			    port->address, false })) == -1)

@@ -13,7 +13,7 @@
 #include "signals.h"
 
 /* A shell that exits sends its HUP a moment before the terminal goes. */
-#define HANGUP_TIME ((msec_t)200)
+static constexpr msec_t HANGUP_TIME = 200;
 
 static void
 signals_fill(sigset_t *set)
@@ -39,14 +39,14 @@ has_terminal(void)
 void
 signals_block(struct signals *signals)
 {
-	struct tree ancestors = { 0 };
+	struct tree ancestors = {};
 	struct sigaction inherited;
 	sigset_t set;
 
 	signals_fill(&set);
 	if (signal(SIGCHLD, SIG_DFL) == SIG_ERR ||
-	    sigprocmask(SIG_BLOCK, &set, NULL) == -1 ||
-	    sigaction(SIGHUP, NULL, &inherited) == -1)
+	    sigprocmask(SIG_BLOCK, &set, nullptr) == -1 ||
+	    sigaction(SIGHUP, nullptr, &inherited) == -1)
 		msg_die(EXIT_WRAPPER, "cannot take signals: %m");
 	signals->nohup = inherited.sa_handler == SIG_IGN;
 	signals->judge_at = NEVER;

@@ -65,7 +65,7 @@ sockopt_clone(int model, const struct address *address)
 	    (st.st_uid == geteuid() || fchown(fd, st.st_uid, (gid_t)-1) == 0);
 
 	for (const struct option_name *each = options;
-	     alike && each < options + LENGTH(options); each++) {
+	    alike && each < options + LENGTH(options); each++) {
 		const int value = sockopt_get(model, each->level, each->name);
 
 		alike = value == sockopt_get(fd, each->level, each->name) ||
@@ -100,7 +100,7 @@ sockopt_copy(int from, int to)
 	};
 
 	for (const struct option_name *each = options;
-	     each < options + LENGTH(options); each++) {
+	    each < options + LENGTH(options); each++) {
 		char value[16];
 		socklen_t size = sizeof(value);
 

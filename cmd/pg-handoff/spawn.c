@@ -39,7 +39,7 @@ spawner_init(struct spawner *spawner, const struct launch *launch,
 		    "cannot find pg-shell-guard beside pg-handoff or on PATH; install it there");
 }
 
-static noreturn void
+[[noreturn]] static void
 child_fail(const char *action)
 {
 	msg_warn("cannot %s: %m", action);
@@ -49,18 +49,18 @@ child_fail(const char *action)
 static void
 word_push(struct words *words, char *word)
 {
-	if (word == NULL || ARRAY_PUSH(words, word) == -1)
+	if (word == nullptr || ARRAY_PUSH(words, word) == -1)
 		child_fail("make the command line");
 }
 
-__attribute__((format(printf, 2, 3))) static void
+[[gnu::format(printf, 2, 3)]] static void
 word_add(struct words *words, const char *format, ...)
 {
 	va_list args;
 	char *word;
 
 	va_start(args, format);
-	word_push(words, vasprintf(&word, format, args) == -1 ? NULL : word);
+	word_push(words, vasprintf(&word, format, args) == -1 ? nullptr : word);
 	va_end(args);
 }
 
@@ -72,13 +72,13 @@ static struct words
 child_prepare(const struct release *release, unsigned number, pid_t parent,
     int news, int first_free)
 {
-	struct words words = { 0 };
+	struct words words = {};
 	sigset_t none;
 
 	for (int signo = 1; signo < NSIG; signo++)
 		signal(signo, SIG_DFL);
 	sigemptyset(&none);
-	if (setsid() == -1 || sigprocmask(SIG_SETMASK, &none, NULL) == -1)
+	if (setsid() == -1 || sigprocmask(SIG_SETMASK, &none, nullptr) == -1)
 		child_fail("start a session");
 	if (chdir(release->directory) == -1)
 		child_fail("enter the working directory");
@@ -96,10 +96,10 @@ child_prepare(const struct release *release, unsigned number, pid_t parent,
 	return words;
 }
 
-static noreturn void
+[[noreturn]] static void
 guard_exec(const struct spawner *spawner, struct words *words)
 {
-	if (ARRAY_PUSH(words, NULL) == -1)
+	if (ARRAY_PUSH(words, nullptr) == -1)
 		child_fail("make the command line");
 	_exit(exec_command(spawner->guard, words->at, environ));
 }
@@ -127,7 +127,7 @@ sockets_pass(const struct spawner *spawner, unsigned number, int channel,
 	    channel, channel_at);
 }
 
-static noreturn void
+[[noreturn]] static void
 generation_exec(const struct spawner *spawner, const struct release *release,
     const struct generation *generation, pid_t parent, int news, int channel)
 {
@@ -159,7 +159,7 @@ generation_exec(const struct spawner *spawner, const struct release *release,
 	word_add(&words, "--fail-on-leak");
 	word_add(&words, "--");
 	word_add(&words, "%s", release_file(release));
-	for (int i = 0; launch->command[i + 1] != NULL; i++)
+	for (int i = 0; launch->command[i + 1] != nullptr; i++)
 		word_push(&words,
 		    release_argument(release, launch->command + 1, i));
 	guard_exec(spawner, &words);
@@ -193,7 +193,7 @@ guard_fork(struct spawner *spawner, struct generation *generation,
 	    fcntl(ends[0], F_SETFL, O_NONBLOCK) == -1) {
 		/* Until it is gone, it keeps our sockets' paths in use. */
 		kill(pid, SIGKILL);
-		waitpid(pid, NULL, 0);
+		waitpid(pid, nullptr, 0);
 		return -1;
 	}
 	/* It is our child, so its pid is its own for as long as we use this. */
@@ -223,7 +223,7 @@ spawn_fail(struct generation *generation)
 
 	generation_free(generation);
 	errno = error;
-	return NULL;
+	return nullptr;
 }
 
 struct generation *
@@ -235,8 +235,8 @@ spawn_generation(struct spawner *spawner, const struct release *release)
 	int channel[2] = { -1, -1 }, news;
 	pid_t pid = -1;
 
-	if (generation == NULL)
-		return NULL;
+	if (generation == nullptr)
+		return nullptr;
 	generation->number = generation->binder.generation =
 	    spawner->started + 1;
 	generation->grace = stop_longest(spawner->launch->grace);
@@ -266,8 +266,8 @@ spawn_probe(struct spawner *spawner, const struct release *release,
 	const pid_t parent = getpid();
 	int news;
 
-	if (probe == NULL)
-		return NULL;
+	if (probe == nullptr)
+		return nullptr;
 	probe->grace = STOP_REACTION;
 	const pid_t pid = guard_fork(spawner, probe, trap, &news);
 

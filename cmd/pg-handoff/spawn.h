@@ -11,7 +11,7 @@ enum { LAUNCH_NAME_MAX = 50 };
 /* What the command line says about running the server. */
 struct launch {
 	char **command;
-	const char *name; /* of the jobs; NULL for the program's */
+	const char *name; /* of the jobs; null for the program's */
 	unsigned dialects;
 	int signal;
 	msec_t grace;
@@ -30,7 +30,7 @@ struct spawner {
 /* Finds the guard, or exits. */
 void spawner_init(struct spawner *, const struct launch *, struct service *);
 
-/* Both return it, added to the list; or NULL. */
+/* Both return it, added to the list; or null. */
 struct generation *spawn_generation(struct spawner *, const struct release *);
 struct generation *spawn_probe(struct spawner *, const struct release *,
     const struct generation *server, const char *script, enum trap_kind);

@@ -40,7 +40,7 @@ lanes_are_fit(struct swap *swap, char why[REASON_SIZE])
 	const struct generation *incumbent = swap->incumbent;
 	char text[ADDRESS_SIZE];
 
-	if (incumbent != NULL) {
+	if (incumbent != nullptr) {
 		binder_prune(&incumbent->binder, &service->lanes, true);
 		lanes_step(&service->lanes,
 		    generations_are_settled(&swap->spawner.generations));
@@ -53,7 +53,7 @@ lanes_are_fit(struct swap *swap, char why[REASON_SIZE])
 			    address_port(&port->address));
 			return false;
 		}
-	if (incumbent != NULL && service->lanes.count == 0 &&
+	if (incumbent != nullptr && service->lanes.count == 0 &&
 	    incumbent->binder.hint[0] != '\0' && !swap->policy->exclusive) {
 		snprintf(why, REASON_SIZE, "generation %u has no port: %s",
 		    incumbent->number, incumbent->binder.hint);
@@ -65,11 +65,11 @@ lanes_are_fit(struct swap *swap, char why[REASON_SIZE])
 bool
 swap_forward(struct swap *swap, const char *file, char why[REASON_SIZE])
 {
-	if (workdir_choose(&swap->workdir, why) == NULL ||
+	if (workdir_choose(&swap->workdir, why) == nullptr ||
 	    !lanes_are_fit(swap, why))
 		return false;
 	strlcpy(swap->attempt.file, file ?: "", sizeof(swap->attempt.file));
-	attempt_begin(swap, PURPOSE_SWAP, NULL);
+	attempt_begin(swap, PURPOSE_SWAP, nullptr);
 	return true;
 }
 

@@ -10,7 +10,7 @@ void swap_init(struct swap *, const struct options *, struct service *);
 bool swap_is_idle(const struct swap *);
 
 /*
- * Both begin a swap: to this program or with NULL the usual one, or to the
+ * Both begin a swap: to this program or with null the usual one, or to the
  * previous release.  They return false, and why, if it is refused.
  */
 bool swap_forward(struct swap *, const char *file, char why[REASON_SIZE]);

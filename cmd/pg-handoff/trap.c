@@ -136,7 +136,7 @@ trap_judge(int trap)
 		return ioctl(trap, SECCOMP_IOCTL_NOTIF_ADDFD, &nothing) == -1 &&
 			errno == EINVAL ?
 		    "it takes Linux 5.9 or later" :
-		    NULL;
+		    nullptr;
 	switch (errno) {
 	case EBUSY:
 		return "a seccomp listener is already above this process";
@@ -165,7 +165,7 @@ trap_try(void)
 
 	if (child == 0) {
 		close(ends[0]);
-		setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+		setrlimit(RLIMIT_CORE, &(struct rlimit){});
 		_exit(trap_install(TRAP_SERVER, ends[1]) == -1);
 	}
 	fd_close(ends[1]);
@@ -176,7 +176,7 @@ trap_try(void)
 	shutdown(ends[0], SHUT_RDWR);
 	close(ends[0]);
 	if (child != -1)
-		waitpid(child, NULL, 0);
+		waitpid(child, nullptr, 0);
 	return problem;
 }
 
@@ -184,9 +184,9 @@ const char *
 trap_problem(void)
 {
 	static bool works;
-	const char *problem = works ? NULL : trap_try();
+	const char *problem = works ? nullptr : trap_try();
 
-	works = problem == NULL;
+	works = problem == nullptr;
 	return problem;
 }
 
@@ -200,7 +200,7 @@ trap_borrow(const struct trapped *call, int number)
 bool
 trap_next(int trap, struct trapped *call)
 {
-	struct seccomp_notif notice = { 0 };
+	struct seccomp_notif notice = {};
 
 	if (!(events_now(trap, POLLIN) & POLLIN) ||
 	    ioctl(trap, SECCOMP_IOCTL_NOTIF_RECV, &notice) == -1)

@@ -6,7 +6,6 @@
 
 #include <sys/types.h>
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum trap_kind {
@@ -27,7 +26,7 @@ struct trapped {
 	uint64_t length;
 };
 
-/* Returns NULL if traps work here, and otherwise the cause. */
+/* Returns null if traps work here, and otherwise the cause. */
 const char *trap_problem(void);
 
 /*

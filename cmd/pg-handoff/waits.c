@@ -4,7 +4,7 @@
 #include "waits.h"
 
 /* How long to sleep when we cannot wait properly. */
-#define BLIND_PAUSE ((msec_t)50)
+static constexpr msec_t BLIND_PAUSE = 50;
 
 void
 waits_add(struct waits *waits, int fd, short events)

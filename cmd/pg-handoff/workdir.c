@@ -43,11 +43,11 @@ links_add(struct workdir *workdir, const char *folder, const char *here)
 	DIR *entries = opendir(folder);
 
 	for (const struct dirent *entry;
-	     entries != NULL && (entry = readdir(entries)) != NULL;) {
+	    entries != nullptr && (entry = readdir(entries)) != nullptr;) {
 		if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) ||
 		    !path_join(link, folder[1] != '\0' ? folder : "",
 			entry->d_name) ||
-		    !is_trusted(link) || realpath(link, real) == NULL)
+		    !is_trusted(link) || realpath(link, real) == nullptr)
 			continue;
 		const size_t length = strlen(real);
 
@@ -56,7 +56,7 @@ links_add(struct workdir *workdir, const char *folder, const char *here)
 		    (here[length] == '\0' || here[length] == '/'))
 			name_add(workdir, link, here + length);
 	}
-	if (entries != NULL)
+	if (entries != nullptr)
 		closedir(entries);
 }
 
@@ -81,20 +81,20 @@ workdir_find(struct workdir *workdir, const char *given)
 	const char *pwd = getenv("PWD") ?: "";
 	char here[PATH_MAX] = "/", path[PATH_MAX];
 
-	if ((given == NULL || given[0] != '/') &&
-	    getcwd(here, sizeof(here)) == NULL)
+	if ((given == nullptr || given[0] != '/') &&
+	    getcwd(here, sizeof(here)) == nullptr)
 		msg_die(EXIT_WRAPPER, "cannot find the working directory: %m");
 	/* $PWD keeps the links that a shell went through, if it is still true.
 	 */
-	if (pwd[0] != '/' || realpath(pwd, path) == NULL ||
+	if (pwd[0] != '/' || realpath(pwd, path) == nullptr ||
 	    strcmp(path, here) != 0)
 		pwd = here;
-	if (given != NULL && !path_join(path, pwd, given))
+	if (given != nullptr && !path_join(path, pwd, given))
 		msg_die(EXIT_WRAPPER, "cannot enter '%s': %m", given);
-	if (given == NULL && strcmp(pwd, here) == 0)
+	if (given == nullptr && strcmp(pwd, here) == 0)
 		links_find(workdir, here);
 	if (workdir->count == 0)
-		name_add(workdir, given != NULL ? path : pwd, "");
+		name_add(workdir, given != nullptr ? path : pwd, "");
 }
 
 /* A link that has been removed has no say, unless all have been. */
@@ -102,18 +102,19 @@ const char *
 workdir_choose(const struct workdir *workdir, char why[REASON_SIZE])
 {
 	char first[PATH_MAX], other[PATH_MAX];
-	const char *chosen = NULL;
+	const char *chosen = nullptr;
 
 	for (int i = 0; i < workdir->count; i++) {
 		const char *name = workdir->names[i];
 
-		if (realpath(name, chosen == NULL ? first : other) == NULL)
+		if (realpath(name, chosen == nullptr ? first : other) ==
+		    nullptr)
 			continue;
-		if (chosen != NULL && strcmp(first, other) != 0) {
+		if (chosen != nullptr && strcmp(first, other) != 0) {
 			snprintf(why, REASON_SIZE,
 			    "'%.400s' and '%.400s' both led to the working directory, and now differ; start pg-handoff with -C to say which counts",
 			    chosen, name);
-			return NULL;
+			return nullptr;
 		}
 		chosen = chosen ?: name;
 	}

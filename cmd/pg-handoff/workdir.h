@@ -14,8 +14,8 @@ struct workdir {
 	int count;
 };
 
-/* Takes the directory of -C, or with NULL finds the names of ours; or exits. */
+/* Takes the directory of -C, or with null finds the names of ours; or exits. */
 void workdir_find(struct workdir *, const char *given);
 
-/* Returns the name to use; or NULL, and why, if the names have parted ways. */
+/* Returns the name to use; or null, and why, if the names have parted ways. */
 const char *workdir_choose(const struct workdir *, char why[REASON_SIZE]);

@@ -30,8 +30,8 @@ children_wait(int *status)
 bool
 children_all_in(const struct tree *tree)
 {
-	struct pids children = { 0 };
-	struct pidset known = { 0 };
+	struct pids children = {};
+	struct pidset known = {};
 	bool all =
 	    tree_index(tree, &known) == 0 && children_list(&children) == 0;
 
@@ -62,8 +62,8 @@ children_note_outsiders(struct tree *outsiders)
 void
 children_add_outsiders(struct tree *outsiders, bool on_terminal)
 {
-	struct pids children = { 0 };
-	struct pidset groups = { 0 };
+	struct pids children = {};
+	struct pidset groups = {};
 	struct proc child;
 
 	ARRAY_FOREACH(outsider, outsiders)

@@ -10,7 +10,7 @@
 static int
 range_close(int first, int last)
 {
-	struct pids open_fds = { 0 };
+	struct pids open_fds = {};
 
 	if (first > last || syscall(SYS_close_range, first, last, 0) == 0)
 		return 0;

@@ -17,7 +17,7 @@ words_count(char *const words[])
 {
 	size_t count = 0;
 
-	while (words[count] != NULL)
+	while (words[count] != nullptr)
 		count++;
 	return count;
 }
@@ -36,11 +36,11 @@ starts_with(const char *entry, const char *prefix)
 	    strncmp(entry, prefix, strlen(prefix)) == 0;
 }
 
-/* Returns the slot of the variable with this "NAME=", or of the final NULL. */
+/* Returns the slot of the variable with this "NAME=", or the empty last one. */
 static char **
 slot_find(char *envp[], const char *prefix)
 {
-	while (*envp != NULL && !starts_with(*envp, prefix))
+	while (*envp != nullptr && !starts_with(*envp, prefix))
 		envp++;
 	return envp;
 }
@@ -52,7 +52,8 @@ pid_pass_on(char *envp[], const char *prefix, pid_t front,
 {
 	char **slot = slot_find(envp, prefix);
 
-	if (*slot == NULL || strtol(*slot + strlen(prefix), NULL, 10) != front)
+	if (*slot == nullptr ||
+	    strtol(*slot + strlen(prefix), nullptr, 10) != front)
 		return false;
 	snprintf(*slot = entry, ENTRY_SIZE, "%s%d", prefix, getpid());
 	return true;
@@ -66,7 +67,7 @@ pidfd_id_pass_on(char *envp[], char entry[ENTRY_SIZE])
 	char **slot = slot_find(envp, prefix);
 	struct stat st;
 
-	if (*slot == NULL)
+	if (*slot == nullptr)
 		return;
 
 	const int self = handle_pin(getpid());
@@ -86,13 +87,13 @@ command_exec(const char *file, char *const argv[], const struct record *record)
 	    pidfd_id[ENTRY_SIZE], watchdog[ENTRY_SIZE];
 	char *envp[words_count(environ) + 3], **next = envp;
 
-	for (char **entry = environ; *entry != NULL; entry++)
+	for (char **entry = environ; *entry != nullptr; entry++)
 		if (!starts_with(*entry, "PG_JOB=") &&
 		    !starts_with(*entry, "PG_JOB_NAME="))
 			*next++ = *entry;
 	stpcpy(stpcpy(*next++ = id, "PG_JOB="), record->id);
 	stpcpy(stpcpy(*next++ = name, "PG_JOB_NAME="), record->name);
-	*next = NULL;
+	*next = nullptr;
 	if (pid_pass_on(envp, "LISTEN_PID=", record->front, listen))
 		pidfd_id_pass_on(envp, pidfd_id);
 	pid_pass_on(envp, "WATCHDOG_PID=", record->front, watchdog);

@@ -68,7 +68,7 @@ events_wait(struct events *events, int signal_fd, struct owner *owner,
 	struct pollfd *pidfds = fds + 2;
 	const msec_t next_poll = owner_next_poll(owner);
 
-	*events = (struct events){ 0 };
+	*events = (struct events){};
 	for (size_t i = 0; i < owner->count; i++)
 		pidfds[i] = (struct pollfd){ owner->at[i].pidfd, POLLIN, 0 };
 	if (poll(fds, 2 + owner->count,

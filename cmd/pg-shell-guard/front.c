@@ -63,7 +63,7 @@ is_ignored(int signo)
 {
 	struct sigaction inherited;
 
-	return sigaction(signo, NULL, &inherited) == 0 &&
+	return sigaction(signo, nullptr, &inherited) == 0 &&
 	    inherited.sa_handler == SIG_IGN;
 }
 
@@ -98,7 +98,7 @@ front_turn(struct front *front)
 	sig_fill(&all);
 
 	const int signo =
-	    sigtimedwait(&all, &info, front->settled ? NULL : &settle_time);
+	    sigtimedwait(&all, &info, front->settled ? nullptr : &settle_time);
 
 	/* Reap first: only then is the record sure to be the keeper's last. */
 	if (signo == SIGCHLD)

@@ -1,7 +1,7 @@
 #include "guests.h"
 #include "base/array.h"
 
-#define GUEST_TIME SECOND
+static constexpr msec_t GUEST_TIME = SECOND;
 
 void
 guests_admit(struct guests *guests, struct stop *stop, pid_t pid)
@@ -9,7 +9,7 @@ guests_admit(struct guests *guests, struct stop *stop, pid_t pid)
 	struct member *guest;
 
 	stop_trace(stop);
-	if ((guest = tree_find(&stop->tree, pid)) != NULL)
+	if ((guest = tree_find(&stop->tree, pid)) != nullptr)
 		guest->spared = guests->present = true;
 }
 
@@ -22,7 +22,7 @@ guests_step(struct guests *guests, struct stop *stop)
 		guests->leave_by = clock_after(GUEST_TIME);
 	if (!clock_passed(guests->leave_by))
 		return;
-	*guests = (struct guests){ 0 };
+	*guests = (struct guests){};
 	ARRAY_FOREACH(member, &stop->tree)
 		member->spared = false;
 }

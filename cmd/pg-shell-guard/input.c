@@ -27,7 +27,7 @@ struct file_facts {
 static struct input
 input_identify(int fd)
 {
-	struct file_facts file = { 0 };
+	struct file_facts file = {};
 	struct stat st;
 
 	if (syscall(SYS_statx, fd, "", AT_EMPTY_PATH | FROM_CACHE,
@@ -36,7 +36,7 @@ input_identify(int fd)
 		file = (struct file_facts){ .mode = (uint16_t)st.st_mode,
 			.inode = st.st_ino };
 	if (!S_ISFIFO(file.mode) && !S_ISSOCK(file.mode))
-		return (struct input){ 0 };
+		return (struct input){};
 	return (struct input){ .inode = file.inode,
 		.is_socket = S_ISSOCK(file.mode) };
 }
@@ -51,8 +51,7 @@ static struct input
 input_at(pid_t pid, int number)
 {
 	const int fd = descriptor_open(pid, number, O_PATH);
-	struct input input =
-	    fd != -1 ? input_identify(fd) : (struct input){ 0 };
+	struct input input = fd != -1 ? input_identify(fd) : (struct input){};
 
 	fd_close(fd);
 	input.fd = number;
@@ -94,7 +93,7 @@ struct flow
 input_flow(pid_t pid, struct input input)
 {
 	if (input.inode == 0)
-		return (struct flow){ 0 };
+		return (struct flow){};
 	return input.is_socket ? peek_socket(input.inode) :
 				 peek_pipe(pid, input.fd);
 }

@@ -16,7 +16,7 @@
  * One Ctrl-C can both reach us and make our caller stop the job.  Only one that
  * comes this much later means that the user is tired of waiting.
  */
-#define HURRY_DELAY ((msec_t)500)
+static constexpr msec_t HURRY_DELAY = 500;
 
 #define OUTLIVE_HINT " (to outlive it, use -o none)"
 
@@ -25,15 +25,15 @@ static void running_step(struct job *), lingering_step(struct job *),
 
 static const struct {
 	enum record_state shown;
-	void (*step)(struct job *); /* after every wake-up; or NULL */
+	void (*step)(struct job *); /* after every wake-up; or null */
 } states[] = {
 	[STATE_RUNNING] = { RECORD_RUNNING, running_step },
 	[STATE_LINGERING] = { RECORD_LINGERING, lingering_step },
 	[STATE_CLEARING] = { RECORD_LINGERING, clearing_step },
 	[STATE_LEADER] = { RECORD_STOPPING, leader_step },
-	[STATE_STOPPING] = { RECORD_STOPPING, NULL },
-	[STATE_EMPTY] = { RECORD_EMPTY, NULL },
-	[STATE_FAILED] = { RECORD_FAILED, NULL },
+	[STATE_STOPPING] = { RECORD_STOPPING, nullptr },
+	[STATE_EMPTY] = { RECORD_EMPTY, nullptr },
+	[STATE_FAILED] = { RECORD_FAILED, nullptr },
 };
 
 int
@@ -324,7 +324,7 @@ job_turn(struct job *job)
 	if (members_reap(job))
 		return false;
 	events_apply(job, &events);
-	if (states[job->state].step != NULL)
+	if (states[job->state].step != nullptr)
 		states[job->state].step(job);
 	ladder_step(job);
 	/* Nothing will wake us if all that is left is spared, or dead. */

@@ -1,8 +1,6 @@
 /* The keeper: the front's child, the command's parent, and the job's reaper. */
 #pragma once
 
-#include <stdnoreturn.h>
-
 #include "job.h"
 #include "launch.h"
 
@@ -10,4 +8,4 @@
 enum { KEEPER_JOB_ENDED, KEEPER_JOB_STOPPED };
 
 /* Gets out of harm's way, starts the command, and sees the job to its end. */
-noreturn void keeper_run(struct job *, const struct launch *);
+[[noreturn]] void keeper_run(struct job *, const struct launch *);

@@ -40,12 +40,12 @@ static struct child {
 static pid_t
 process_start(int (*run)(void *), char *stack_top, int shared)
 {
-	const pid_t pid = clone(run, stack_top, shared | SIGCHLD, NULL);
+	const pid_t pid = clone(run, stack_top, shared | SIGCHLD, nullptr);
 
 	if (pid != -1 || errno != EINVAL)
 		return pid;
 	child.in_our_memory = 0;
-	return clone(run, stack_top, SIGCHLD, NULL);
+	return clone(run, stack_top, SIGCHLD, nullptr);
 }
 
 static int
@@ -65,14 +65,14 @@ child_take_place(void)
 }
 
 static int
-child_run(void *unused __attribute__((unused)))
+child_run(void *)
 {
 	const struct launch *launch = child.launch;
 
 	syscall(SYS_set_tid_address, &child.in_our_memory);
 	if (child_take_place() == -1 ||
 	    (launch->ignores_children && signal(SIGCHLD, SIG_IGN) == SIG_ERR) ||
-	    sig_mask(SIG_SETMASK, &launch->mask, NULL) == -1) {
+	    sig_mask(SIG_SETMASK, &launch->mask, nullptr) == -1) {
 		msg_warn("cannot start the command: %m");
 		return EXIT_WRAPPER;
 	}
@@ -89,7 +89,7 @@ exec_await(void)
 }
 
 static int
-founder_run(void *unused __attribute__((unused)))
+founder_run(void *)
 {
 	return 0;
 }
@@ -125,7 +125,7 @@ start_in_new_group(char *stack_top)
 		 */
 		if (getpgid(pid) == getpid())
 			setpgid(pid, founder);
-		RETRY(waitpid(founder, NULL, 0));
+		RETRY(waitpid(founder, nullptr, 0));
 	}
 	return pid;
 }
@@ -135,14 +135,14 @@ static void
 typed_signals_pass_on(pid_t pid)
 {
 	static const int typed[] = { SIGINT, SIGQUIT, SIGTSTP, SIGHUP };
-	const struct timespec now = { 0 };
+	const struct timespec now = {};
 	sigset_t set;
 	int signo;
 
 	sigemptyset(&set);
 	for (size_t i = 0; i < LENGTH(typed); i++)
 		sigaddset(&set, typed[i]);
-	while ((signo = sigtimedwait(&set, NULL, &now)) != -1)
+	while ((signo = sigtimedwait(&set, nullptr, &now)) != -1)
 		kill(pid, signo);
 }
 
@@ -172,7 +172,7 @@ launch_command(const struct launch *launch, const struct record *record,
     const struct tripwire *wire)
 {
 	const size_t size = command_stack_size(launch->argv);
-	char *stack = mmap(NULL, size, PROT_READ | PROT_WRITE,
+	char *stack = mmap(nullptr, size, PROT_READ | PROT_WRITE,
 	    MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
 
 	if (stack == MAP_FAILED)

@@ -8,10 +8,10 @@
 #include "children.h"
 #include "leftovers.h"
 
-#define LOOK_INTERVAL ((msec_t)100)
+static constexpr msec_t LOOK_INTERVAL = 100;
 
 /* However short --linger is, readers get this long once the rest are gone. */
-#define LEAST_DRAIN ((msec_t)500)
+static constexpr msec_t LEAST_DRAIN = 500;
 
 /* The kernel cuts a process's name to this length. */
 enum { NAME_LENGTH = 15 };
@@ -41,7 +41,7 @@ leftovers_begin(struct leftovers *left, msec_t limit, bool may_spare)
 
 	left->linger_until = MIN(linger, limit);
 	left->drain_until = MIN(drain, limit);
-	left->sparing = may_spare && left->opt->spare[0] != NULL;
+	left->sparing = may_spare && left->opt->spare[0] != nullptr;
 	left->limit = limit;
 	left->last_look = clock_now();
 	left->next_look = 0;
@@ -50,8 +50,8 @@ leftovers_begin(struct leftovers *left, msec_t limit, bool may_spare)
 static bool
 name_is_spared(const struct options *opt, const char *name)
 {
-	for (const char *const *pattern = opt->spare; *pattern != NULL;
-	     pattern++)
+	for (const char *const *pattern = opt->spare; *pattern != nullptr;
+	    pattern++)
 		if (fnmatch(*pattern, name, 0) == 0 ||
 		    (strlen(name) == NAME_LENGTH &&
 			strncmp(*pattern, name, NAME_LENGTH) == 0))
@@ -80,14 +80,14 @@ static void
 members_trace(struct leftovers *left, struct tree *tree)
 {
 	left->kept.count = 0;
-	tree->outsiders = NULL;
+	tree->outsiders = nullptr;
 	RETRY(tree_trace(tree));
 }
 
 static void
 members_sort(struct leftovers *left, struct tree *tree, enum keep keep)
 {
-	struct pidset spared = { 0 }, readers = { 0 };
+	struct pidset spared = {}, readers = {};
 
 	members_trace(left, tree);
 	ARRAY_FOREACH(member, tree)

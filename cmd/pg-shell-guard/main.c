@@ -60,7 +60,7 @@ record_create(struct job *job)
 		.front = getpid(),
 		.owner = job->owner.count > 0 ? job->owner.at[0].proc.pid : 0 };
 	id_make(job->record.id);
-	if (opt->name != NULL)
+	if (opt->name != nullptr)
 		memcpy(job->record.name, opt->name, strlen(opt->name));
 	if ((job->record_fd = memfd_create(RECORD_FILE, MFD_CLOEXEC)) == -1)
 		msg_die(EXIT_WRAPPER, "cannot create the job's record: %m");
@@ -85,7 +85,7 @@ job_prepare(struct job *job, const struct options *opt)
 		msg_die(EXIT_WRAPPER,
 		    "cannot list the children that it already has: %m");
 	report_open(&job->report, opt);
-	if (opt->report != NULL || opt->status_fd != -1)
+	if (opt->report != nullptr || opt->status_fd != -1)
 		job->outcome.began = clock_now();
 }
 
@@ -104,7 +104,7 @@ signals_take(struct launch *launch)
 	launch->ignores_children = on_child.sa_handler == SIG_IGN;
 }
 
-static noreturn void
+[[noreturn]] static void
 guard_run(const struct options *opt)
 {
 	struct terminal terminal;
@@ -136,7 +136,7 @@ main(int argc, char *argv[])
 
 	title_prepare(argv, words + OPTIONS_ROOM, text);
 	options_parse(&opt, argc, words + OPTIONS_ROOM);
-	if (opt.name != NULL)
+	if (opt.name != nullptr)
 		messages_name(opt.name);
 	report_claim(opt.status_fd);
 	if (opt.unguarded)

@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <stdnoreturn.h>
 #include <unistd.h>
 
 #include "base/retry.h"
@@ -23,12 +22,12 @@ struct helper {
 };
 
 /* Writes the size of each answer, and then its bytes. */
-static noreturn void
+[[noreturn]] static void
 helper_run(int out, const struct pids *pids, size_t first)
 {
 	for (size_t i = first; i < pids->count; i++) {
 		const struct answer answer = memory_arguments(pids->at[i]);
-		const size_t size = answer.data != NULL ? answer.size : 0;
+		const size_t size = answer.data != nullptr ? answer.size : 0;
 
 		if (write(out, &size, sizeof(size)) != sizeof(size) ||
 		    (size > 0 &&
@@ -76,7 +75,7 @@ answer_receive(const struct helper *helper, struct answer *answer)
 	char *data;
 
 	if (!bytes_receive(helper, &size, sizeof(size)) ||
-	    (data = calloc(size + 1, 1)) == NULL)
+	    (data = calloc(size + 1, 1)) == nullptr)
 		return false;
 	if (!bytes_receive(helper, data, size)) {
 		free(data);
@@ -108,7 +107,7 @@ helper_use(const struct pids *pids, struct answer answers[], size_t next)
 	/* One that has stalled is reaped with the members, whenever it ends. */
 	kill(helper.pid, SIGKILL);
 	if (next == pids->count)
-		RETRY(waitpid(helper.pid, NULL, 0));
+		RETRY(waitpid(helper.pid, nullptr, 0));
 	return next;
 }
 

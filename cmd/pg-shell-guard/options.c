@@ -29,7 +29,7 @@ enum {
 
 static const struct cli_option table[] = {
 	{ 'c', "command", "STRING", "run STRING as sh -c does" },
-	{ 'e', "errexit", NULL, "with -c, pass -e to the shell" },
+	{ 'e', "errexit", nullptr, "with -c, pass -e to the shell" },
 	{ 'n', "name", "NAME", "label for pg-status and pg-destroy" },
 	{ 'o', "owner", "PID|parent|none",
 	    "whose death ends the job (the caller)" },
@@ -37,23 +37,23 @@ static const struct cli_option table[] = {
 	    "take that pid from VAR; if unset, just exec" },
 	{ OWNER_FD, "owner-fd", "N", "end the job when descriptor N hangs up" },
 	{ 't', "timeout", "D", "end the job after D, and exit 124" },
-	{ PRESERVE_STATUS, "preserve-status", NULL,
+	{ PRESERVE_STATUS, "preserve-status", nullptr,
 	    "after a timeout, exit as the command did" },
 	{ 's', "signal", "SIG", "the stop signal (TERM)" },
 	{ 'g', "grace", "D", "from the stop signal to KILL (10s)" },
-	{ LEADER_FIRST, "leader-first", NULL,
+	{ LEADER_FIRST, "leader-first", nullptr,
 	    "stop the command first, and then the rest" },
 	{ LINGER, "linger", "D", "how long leftovers may run on (2s)" },
 	{ SPARE, "spare", "PATTERN",
 	    "let a daemon of this name outlive the job" },
-	{ FAIL_ON_LEAK, "fail-on-leak", NULL,
+	{ FAIL_ON_LEAK, "fail-on-leak", nullptr,
 	    "exit 123 if leftovers had to be stopped" },
 	{ REPORT, "report", "FILE", "write how the job ended, as JSON" },
 	{ STATUS_FD, "status-fd", "N",
 	    "write JSON to N at the start and at the end" },
 	{ SHELL, "shell", "PATH", "the shell for -c (/bin/sh)" },
-	{ 'q', "quiet", NULL, "report only failures" },
-	{ 0 },
+	{ 'q', "quiet", nullptr, "report only failures" },
+	{},
 };
 
 static const struct cli cli = {
@@ -104,7 +104,8 @@ owner_take(struct parser *parser, int key)
 	if (parser->owner_given)
 		cli_misuse("a job has one owner: give -o or --owner-env once");
 	parser->owner_given = true;
-	opt->unguarded = key == OWNER_ENV && (value == NULL || *value == '\0');
+	opt->unguarded =
+	    key == OWNER_ENV && (value == nullptr || *value == '\0');
 	if (opt->unguarded || owner_parse(value, &opt->owner))
 		return;
 	if (key == OWNER_ENV)
@@ -201,7 +202,7 @@ flags_after_c_take(struct parser *parser, char *argv[])
 {
 	const char *word = argv[optind - 1], *flags = parser->script;
 
-	if (flags == word || word[1] == '-' || argv[optind] == NULL ||
+	if (flags == word || word[1] == '-' || argv[optind] == nullptr ||
 	    flags[strspn(flags, "abcefhilmnpqsuvxCE")] != '\0')
 		return;
 	if (flags[strspn(flags, "e")] != '\0')
@@ -222,7 +223,8 @@ script_command(struct parser *parser, char *argv[])
 
 	const char *arg0 = argv[optind];
 
-	if (arg0 != NULL && arg0[0] == '-' && arg0[strspn(arg0, "-")] != '\0')
+	if (arg0 != nullptr && arg0[0] == '-' &&
+	    arg0[strspn(arg0, "-")] != '\0')
 		cli_misuse("options go before -c: here %s would only become $0",
 		    arg0);
 	shell_strip_make_prefixes(parser->script);
@@ -239,9 +241,9 @@ plain_command(struct parser *parser, char *argv[])
 	struct options *opt = parser->opt;
 
 	opt->argv = argv + optind;
-	if ((opt->file = opt->argv[0]) == NULL)
+	if ((opt->file = opt->argv[0]) == nullptr)
 		cli_misuse("no command; give one, or -c STRING, or try --help");
-	if (parser->errexit || parser->shell != NULL)
+	if (parser->errexit || parser->shell != nullptr)
 		cli_misuse("%s is for the shell of -c, and there is no -c",
 		    parser->errexit ? "-e" : "--shell");
 }
@@ -261,7 +263,7 @@ options_parse(struct options *opt, int argc, char *argv[])
 		.grace = STOP_DEFAULT_GRACE,
 		.linger = 2 * SECOND,
 		.drain = 60 * SECOND };
-	if (shell != NULL) {
+	if (shell != nullptr) {
 		program_invocation_short_name = (char *)cli.name;
 		opt->file = shell_find(shell);
 		opt->argv = argv;
@@ -270,7 +272,7 @@ options_parse(struct options *opt, int argc, char *argv[])
 	}
 	while (key != 'c' && (key = cli_next(&cli, argc, argv)) != -1)
 		option_take(&parser, key);
-	if (parser.script != NULL)
+	if (parser.script != nullptr)
 		script_command(&parser, argv);
 	else
 		plain_command(&parser, argv);

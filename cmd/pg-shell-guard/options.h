@@ -3,8 +3,6 @@
 
 #include <sys/types.h>
 
-#include <stdbool.h>
-
 #include "base/clock.h"
 
 /* What stands for the owner when no pid is given. */
@@ -20,7 +18,7 @@ struct options {
 	char **argv;
 	const char *name;
 	const char *report;
-	const char *spare[SPARE_MAX + 1]; /* patterns, and then NULL */
+	const char *spare[SPARE_MAX + 1]; /* patterns, and then null */
 	pid_t owner;
 	int owner_fd, status_fd;
 	int signal;

@@ -9,7 +9,8 @@ members_note(const struct outcome *outcome, struct roster *roster,
 {
 	const struct options *opt = outcome->opt;
 
-	roster_add(roster, tree, opt->report != NULL || opt->status_fd != -1);
+	roster_add(roster, tree,
+	    opt->report != nullptr || opt->status_fd != -1);
 }
 
 /* -q still says why the status is 123 or 124, unless --status-fd does. */
@@ -36,7 +37,7 @@ outcome_timed_out(struct outcome *outcome, const struct tree *tree)
 void
 outcome_waiting_for(struct outcome *outcome, const struct tree *readers)
 {
-	struct roster roster = { 0 };
+	struct roster roster = {};
 	char names[ROSTER_TEXT];
 
 	if (outcome->opt->quiet || outcome->told_of_readers)

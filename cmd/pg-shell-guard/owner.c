@@ -49,7 +49,7 @@ is_adopted(pid_t child, pid_t parent)
 	if (session == theirs || session == -1 || theirs == -1 ||
 	    session == child)
 		return false;
-	return proc_read(parent, &proc) == -1 || keeper_id(&proc) == NULL;
+	return proc_read(parent, &proc) == -1 || keeper_id(&proc) == nullptr;
 }
 
 /* The pidfd is opened first: until then, the pid could be recycled. */
@@ -74,15 +74,15 @@ runs_string(pid_t shell)
 	bool found = false, is_value = true; /* skips argv[0] */
 
 	for (size_t at = 0; !found && at < arguments.size;
-	     at += strlen(word + at) + 1) {
+	    at += strlen(word + at) + 1) {
 		const char *each = word + at;
 		const bool letters =
 		    !is_value && each[0] != '\0' && each[1] != '-';
 
 		if (!is_value && each[0] != '-' && each[0] != '+')
 			break;
-		found = letters && strchr(each, 'c') != NULL;
-		is_value = letters && strpbrk(each, "oO") != NULL;
+		found = letters && strchr(each, 'c') != nullptr;
+		is_value = letters && strpbrk(each, "oO") != nullptr;
 	}
 	free(arguments.data);
 	return found;

@@ -71,7 +71,7 @@ peek_pipe(pid_t pid, int fd)
 	int waiting = 0;
 
 	if (end.fd == -1)
-		return (struct flow){ 0 };
+		return (struct flow){};
 	ioctl(end.fd, FIONREAD, &waiting);
 	poll(&end, 1, 0);
 	close(end.fd);
@@ -95,10 +95,10 @@ static bool
 unix_ask(int diag, uint32_t inode, struct flow *flow)
 {
 	const struct unix_request request = {
-		{ sizeof(request), ASK_BY_FAMILY, ASK_ONE, { 0 } }, AF_UNIX,
+		{ sizeof(request), ASK_BY_FAMILY, ASK_ONE, {} }, AF_UNIX,
 		UINT32_MAX, inode, SHOW_QUEUES, { UINT32_MAX, UINT32_MAX }
 	};
-	struct unix_reply reply = { 0 };
+	struct unix_reply reply = {};
 	uint32_t unread;
 
 	if (send(diag, &request, sizeof(request), 0) == -1 ||
@@ -127,24 +127,24 @@ static struct flow
 tcp_ask(int diag, uint32_t inode)
 {
 	const struct tcp_request request = { .header = { sizeof(request),
-						 ASK_TCP, ASK_ALL, { 0 } },
+						 ASK_TCP, ASK_ALL, {} },
 		.states = 1 << TCP_ESTABLISHED | 1 << TCP_CLOSE_WAIT };
 	struct tcp_reply reply;
 	char buf[16384];
 	ssize_t size;
 
 	if (send(diag, &request, sizeof(request), 0) == -1)
-		return (struct flow){ 0 };
+		return (struct flow){};
 	while ((size = recv(diag, buf, sizeof(buf), MSG_DONTWAIT)) > 0)
 		for (size_t at = 0; at + sizeof(reply) <= (size_t)size;
-		     at += reply.header.length) {
+		    at += reply.header.length) {
 			memcpy(&reply, buf + at, sizeof(reply));
 			if (reply.header.type != ASK_TCP)
 				break;
 			if (reply.inode == inode)
 				return tcp_flow(&reply);
 		}
-	return (struct flow){ 0 };
+	return (struct flow){};
 }
 
 struct flow
@@ -152,7 +152,7 @@ peek_socket(ino_t inode)
 {
 	const int diag =
 	    socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_DIAG);
-	struct flow flow = { 0 };
+	struct flow flow = {};
 
 	if (diag != -1 && !unix_ask(diag, (uint32_t)inode, &flow))
 		flow = tcp_ask(diag, (uint32_t)inode);

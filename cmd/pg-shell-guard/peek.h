@@ -3,8 +3,6 @@
 
 #include <sys/types.h>
 
-#include <stdbool.h>
-
 /* What cannot be seen is false. */
 struct flow {
 	bool unread; /* bytes are waiting */

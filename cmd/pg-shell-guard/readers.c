@@ -51,7 +51,7 @@ static void
 servers_find(const struct tree *tree, const struct pidset *among,
     struct pidset *servers)
 {
-	struct search search = { 0 };
+	struct search search = {};
 
 	for (size_t i = tree->count; i > 0; i--) {
 		const struct proc *proc = &tree->at[i - 1].proc;
@@ -87,7 +87,7 @@ void
 readers_find(const struct tree *tree, struct input own, bool only_open,
     struct pidset *readers)
 {
-	struct pidset fed = { 0 }, servers = { 0 };
+	struct pidset fed = {}, servers = {};
 
 	fed_find(tree, own, false, &servers, &fed);
 	servers_find(tree, &fed, &servers);
@@ -114,7 +114,7 @@ sleeps_in_write(pid_t tid)
 static bool
 waits_to_write(pid_t pid)
 {
-	struct pids threads = { 0 };
+	struct pids threads = {};
 	bool waits = glance_writes(pid).bytes > 0 && output_is_full(pid);
 
 	proc_threads(pid, &threads);
@@ -155,7 +155,7 @@ enum activity
 readers_activity(const struct tree *readers, struct input own,
     struct work *work)
 {
-	struct effort now = { 0 };
+	struct effort now = {};
 	int64_t stirs = 0;
 	bool holding = false, running = false;
 

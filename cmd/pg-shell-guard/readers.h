@@ -10,7 +10,7 @@
 #include "job/tree.h"
 
 /* How long after its last work a reader counts as busy. */
-#define READER_PAUSE (5 * SECOND)
+constexpr msec_t READER_PAUSE = 5 * SECOND;
 
 enum activity {
 	ACTIVITY_IDLE,

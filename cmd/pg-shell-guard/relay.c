@@ -62,8 +62,8 @@ pending_stop_take(int signo)
 {
 	const sigset_t only = sig_only(signo);
 
-	sig_mask(SIG_UNBLOCK, &only, NULL);
-	sig_mask(SIG_BLOCK, &only, NULL);
+	sig_mask(SIG_UNBLOCK, &only, nullptr);
+	sig_mask(SIG_BLOCK, &only, nullptr);
 }
 
 /*

@@ -57,7 +57,7 @@ report_open(struct report *report, const struct options *opt)
 	struct stat st;
 
 	*report = (struct report){ .fd = -1, .status_fd = opt->status_fd };
-	if (opt->report == NULL)
+	if (opt->report == nullptr)
 		return;
 
 	/* Opened afresh, /dev/stdout would empty the file behind it. */
@@ -80,7 +80,7 @@ report_open(struct report *report, const struct options *opt)
 bool
 report_is_relative(const struct report *report)
 {
-	return report->path != NULL && report->path[0] != '/';
+	return report->path != nullptr && report->path[0] != '/';
 }
 
 static void
@@ -88,13 +88,13 @@ job_json(struct json *json, const struct record *record)
 {
 	json_string(json, "id", record->id);
 	json_string(json, "name",
-	    record->name[0] != '\0' ? record->name : NULL);
+	    record->name[0] != '\0' ? record->name : nullptr);
 }
 
 static void
 start_json(struct json *json, const struct facts *facts)
 {
-	json_open(json, NULL, '{');
+	json_open(json, nullptr, '{');
 	job_json(json, facts->record);
 	json_number(json, "keeper", facts->record->keeper);
 	json_number(json, "command", facts->record->command);
@@ -117,7 +117,7 @@ status_json(struct json *json, const char *key, int status)
 static void
 usage_json(struct json *json)
 {
-	struct rusage usage = { 0 };
+	struct rusage usage = {};
 
 	getrusage(RUSAGE_CHILDREN, &usage);
 	json_seconds(json, "cpu",
@@ -139,7 +139,7 @@ end_json(struct json *json, const struct facts *facts)
 	const struct outcome *outcome = facts->outcome;
 	const int status = facts->record->status;
 
-	json_open(json, NULL, '{');
+	json_open(json, nullptr, '{');
 	job_json(json, facts->record);
 	json_string(json, "reason", reasons[outcome->cause]);
 	status_json(json, "status", status);
@@ -162,11 +162,11 @@ static void
 line_offer(int fd, void (*fill)(struct json *, const struct facts *),
     const struct facts *facts)
 {
-	struct json json = { 0 };
-	char *line = NULL;
+	struct json json = {};
+	char *line = nullptr;
 	size_t size;
 
-	if (fd == -1 || (json.out = open_memstream(&line, &size)) == NULL)
+	if (fd == -1 || (json.out = open_memstream(&line, &size)) == nullptr)
 		return;
 	fill(&json, facts);
 	if (fclose(json.out) == 0) {
@@ -190,9 +190,9 @@ report_start(const struct report *report, const struct record *record)
 static int
 file_write(int fd, const struct facts *facts)
 {
-	struct json json = { .out = fd != -1 ? fdopen(fd, "w") : NULL };
+	struct json json = { .out = fd != -1 ? fdopen(fd, "w") : nullptr };
 
-	if (json.out == NULL) {
+	if (json.out == nullptr) {
 		fd_close(fd);
 		return -1;
 	}
@@ -209,15 +209,15 @@ report_end(struct report *report, struct record *record,
 {
 	const char *path = outcome->opt->report;
 
-	if (path == NULL && report->status_fd == -1)
+	if (path == nullptr && report->status_fd == -1)
 		return;
 
 	const struct facts facts = { record, outcome, stop,
 		clock_now() - outcome->began };
 
-	if (report->path != NULL)
+	if (report->path != nullptr)
 		report->fd = open(report->path, CREATE | O_NONBLOCK, 0666);
-	if (path != NULL && file_write(report->fd, &facts) == -1) {
+	if (path != nullptr && file_write(report->fd, &facts) == -1) {
 		msg_log("cannot write the report to '%s': %m", path);
 		if (record->status == 0)
 			record->status = outcome_exited(EXIT_WRAPPER);

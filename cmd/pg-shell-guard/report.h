@@ -5,7 +5,7 @@
 #include "outcome.h"
 
 struct report {
-	const char *path; /* a plain file, opened again at the end; or NULL */
+	const char *path; /* a plain file, opened again at the end; or null */
 	int fd;		  /* for any other kind of --report; or -1 */
 	int status_fd;	  /* or -1 */
 };

@@ -44,7 +44,7 @@ static void
 entries_arrange(struct roster *roster, struct roster *fresh,
     const struct pidset *pids)
 {
-	struct roster stack = { 0 };
+	struct roster stack = {};
 
 	if (fresh->count > 0)
 		qsort(fresh->at, fresh->count, sizeof(*fresh->at),
@@ -65,9 +65,9 @@ static void
 entries_complete(struct entry entries[], size_t count)
 {
 	struct answer *answers = calloc(count + 1, sizeof(*answers));
-	struct pids pids = { 0 };
+	struct pids pids = {};
 
-	for (size_t i = 0; answers != NULL && i < count; i++)
+	for (size_t i = 0; answers != nullptr && i < count; i++)
 		if (ARRAY_PUSH(&pids, entries[i].proc.pid) == -1)
 			break;
 	member_argv_read(&pids, answers);
@@ -80,8 +80,8 @@ entries_complete(struct entry entries[], size_t count)
 void
 roster_add(struct roster *roster, const struct tree *tree, bool whole)
 {
-	struct pidset old = { 0 }, pids = { 0 };
-	struct roster fresh = { 0 };
+	struct pidset old = {}, pids = {};
+	struct roster fresh = {};
 	const size_t first = roster->count;
 
 	ARRAY_FOREACH(entry, roster)
@@ -112,7 +112,7 @@ roster_free(struct roster *roster)
 	ARRAY_FOREACH(entry, roster)
 		free(entry->arguments.data);
 	free(roster->at);
-	*roster = (struct roster){ 0 };
+	*roster = (struct roster){};
 }
 
 /* Returns its arguments as one line, cut short if need be; or else its name. */
@@ -145,9 +145,9 @@ roster_describe(const struct roster *roster, size_t first,
 	char words[WORDS_SIZE];
 
 	text[0] = '\0';
-	for (size_t i = first; text_list_next(text, ROSTER_TEXT, i - first,
-		 roster->count - first);
-	     i++)
+	for (size_t i = first;
+	    text_list_next(text, ROSTER_TEXT, i - first, roster->count - first);
+	    i++)
 		text_append(text, ROSTER_TEXT, "%s (%d)",
 		    entry_words(&roster->at[i], words), roster->at[i].proc.pid);
 	return text;
@@ -189,7 +189,7 @@ arguments_json(const struct answer *arguments, struct json *json)
 	}
 	json_open(json, "argv", '[');
 	for (size_t at = 0; at < arguments->size; at += strlen(text + at) + 1)
-		json_string(json, NULL, text + at);
+		json_string(json, nullptr, text + at);
 	json_close(json, ']');
 }
 
@@ -200,7 +200,7 @@ roster_json(const struct roster *roster, struct json *json, const char *key)
 	ARRAY_FOREACH(entry, roster) {
 		const struct proc *proc = &entry->proc;
 
-		json_open(json, NULL, '{');
+		json_open(json, nullptr, '{');
 		json_number(json, "pid", proc->pid);
 		json_number(json, "ppid", proc->ppid);
 		json_string(json, "name", proc->name);

@@ -21,19 +21,19 @@ last_part(char *path)
 {
 	char *slash = strrchr(path, '/');
 
-	return slash != NULL ? slash + 1 : path;
+	return slash != nullptr ? slash + 1 : path;
 }
 
 char *
 shell_named(char *argv0)
 {
 	static const char shells[][8] = { "sh", "bash", "dash", "zsh" };
-	char *name = argv0 != NULL ? last_part(argv0) : "";
+	char *name = argv0 != nullptr ? last_part(argv0) : "";
 
 	for (size_t i = 0; i < LENGTH(shells); i++)
 		if (strcmp(name + (name[0] == '-'), shells[i]) == 0)
 			return name;
-	return NULL;
+	return nullptr;
 }
 
 /* Links to a guard may be on PATH, and we must not run ourselves. */
@@ -60,7 +60,7 @@ is_real_shell(const char *path)
 static bool
 folders_search(const char *folders, const char *name, char path[PATH_MAX])
 {
-	while (folders != NULL && *folders != '\0') {
+	while (folders != nullptr && *folders != '\0') {
 		const int length = (int)strcspn(folders, ":");
 
 		if (length > 0 &&
@@ -83,7 +83,7 @@ shell_find(const char *name)
 	    !folders_search(USUAL_PATH, name, path))
 		msg_die(EXIT_NOT_FOUND, "cannot find the real %s on PATH",
 		    name);
-	if ((copy = strdup(path)) == NULL)
+	if ((copy = strdup(path)) == nullptr)
 		msg_die(EXIT_WRAPPER, "cannot start %s: %m", name);
 	return copy;
 }
@@ -128,10 +128,10 @@ underscore_is_inherited(void)
 static bool
 is_in_a_variable(const char *script)
 {
-	for (char **entry = environ; *entry != NULL; entry++) {
+	for (char **entry = environ; *entry != nullptr; entry++) {
 		const char *equals = strchr(*entry, '=');
 
-		if (equals != NULL && strcmp(equals + 1, script) == 0)
+		if (equals != nullptr && strcmp(equals + 1, script) == 0)
 			return true;
 	}
 	return false;

@@ -3,7 +3,7 @@
 
 /*
  * If we were called by a shell's name, returns it, with the "-" of a login
- * shell if there is one.  Otherwise returns NULL.
+ * shell if there is one.  Otherwise returns null.
  */
 char *shell_named(char *argv0);
 

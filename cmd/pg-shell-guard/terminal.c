@@ -38,8 +38,7 @@ terminal_note(struct terminal *terminal)
 }
 
 static int
-keyboard_visit(const struct descriptor *each,
-    void *unused __attribute__((unused)))
+keyboard_visit(const struct descriptor *each, void *)
 {
 	return each->fd != STDOUT_FILENO && each->fd != STDERR_FILENO &&
 	    (strncmp(each->link, "/dev/tty", 8) == 0 ||
@@ -50,17 +49,18 @@ keyboard_visit(const struct descriptor *each,
 static bool
 pipeline_has_terminal(void)
 {
-	struct tree ancestors = { 0 };
-	struct pids pids = { 0 };
+	struct tree ancestors = {};
+	struct pids pids = {};
 	bool has = false;
 
 	tree_add_ancestors(&ancestors);
 	table_list(&pids);
 	ARRAY_FOREACH(pid, &pids)
 		if (getpgid(*pid) == getpgrp() && *pid != getpid() &&
-		    tree_find(&ancestors, *pid) == NULL && !proc_is_shell(*pid))
-			has |=
-			    descriptors_each(*pid, keyboard_visit, NULL) == 1;
+		    tree_find(&ancestors, *pid) == nullptr &&
+		    !proc_is_shell(*pid))
+			has |= descriptors_each(*pid, keyboard_visit,
+				   nullptr) == 1;
 	tree_free(&ancestors);
 	free(pids.at);
 	return has;

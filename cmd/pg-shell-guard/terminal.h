@@ -1,7 +1,6 @@
 /* Giving the terminal back as it was, after a job that had no time to. */
 #pragma once
 
-#include <stdbool.h>
 #include <termios.h>
 
 struct terminal {

@@ -12,7 +12,7 @@ title_room(char *const argv[])
 {
 	size_t size = 1;
 
-	for (char *const *word = argv; *word != NULL; word++)
+	for (char *const *word = argv; *word != nullptr; word++)
 		size += strlen(*word) + 1;
 	return size;
 }
@@ -21,7 +21,7 @@ void
 title_prepare(char *argv[], char *words[], char *text)
 {
 	area = argv[0];
-	for (char **word = argv; *word != NULL; word++) {
+	for (char **word = argv; *word != nullptr; word++) {
 		const size_t size = strlen(*word) + 1;
 
 		if (*word == area + area_size)
@@ -29,7 +29,7 @@ title_prepare(char *argv[], char *words[], char *text)
 		*words++ = memcpy(text, *word, size);
 		text += size;
 	}
-	*words = NULL;
+	*words = nullptr;
 }
 
 int

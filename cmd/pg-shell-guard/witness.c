@@ -4,7 +4,6 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <stdnoreturn.h>
 #include <unistd.h>
 
 #include "base/retry.h"
@@ -16,10 +15,10 @@
 enum { ANSWER_TIME = 100 /* milliseconds */, ANSWER_TRIES = 20 };
 
 /* Whoever signals the front by its name or its arguments must miss us. */
-static noreturn void
+[[noreturn]] static void
 witness_run(int socket)
 {
-	const struct timespec now = { 0 };
+	const struct timespec now = {};
 	unsigned char signo;
 
 	title_set("pg-witness");
@@ -27,7 +26,7 @@ witness_run(int socket)
 	close_all_except(&socket, 1);
 	while (read(socket, &signo, 1) == 1) {
 		const sigset_t only = sig_only(signo);
-		const bool had = sigtimedwait(&only, NULL, &now) != -1;
+		const bool had = sigtimedwait(&only, nullptr, &now) != -1;
 
 		if (write(socket, &had, 1) != 1)
 			break;
@@ -89,10 +88,10 @@ witness_end(struct witness *witness)
 	if (witness->pid == 0)
 		return;
 	/* If it has been reaped already, its pid may be a stranger's. */
-	if (waitpid(witness->pid, NULL, WNOHANG) == 0) {
+	if (waitpid(witness->pid, nullptr, WNOHANG) == 0) {
 		kill(witness->pid, SIGKILL);
-		RETRY(waitpid(witness->pid, NULL, 0));
+		RETRY(waitpid(witness->pid, nullptr, 0));
 	}
 	close(witness->socket);
-	*witness = (struct witness){ 0 };
+	*witness = (struct witness){};
 }

@@ -9,8 +9,6 @@
 
 #include <sys/types.h>
 
-#include <stdbool.h>
-
 /* Zeroed, there is none. */
 struct witness {
 	pid_t pid;

@@ -24,7 +24,7 @@ figure(bool known, enum value_type type, int64_t number)
 static struct tree
 members(const struct row *row)
 {
-	return row->member == NULL ?
+	return row->member == nullptr ?
 	    row->target->members :
 	    (struct tree){ .at = row->member, .count = 1 };
 }
@@ -33,8 +33,8 @@ members(const struct row *row)
 static const struct proc *
 head(const struct row *row)
 {
-	return row->member != NULL ? &row->member->proc :
-				     target_head(row->target);
+	return row->member != nullptr ? &row->member->proc :
+					target_head(row->target);
 }
 
 static bool
@@ -47,8 +47,8 @@ is_read(const struct row *row)
 static bool
 has_sum(const struct row *row)
 {
-	return row->member != NULL ? is_read(row) :
-				     row->target->kind != TARGET_HIDDEN;
+	return row->member != nullptr ? is_read(row) :
+					row->target->kind != TARGET_HIDDEN;
 }
 
 static struct value
@@ -64,7 +64,7 @@ name_get(const struct row *row)
 {
 	const struct job *job = &row->target->job;
 
-	if (job_name(job) != NULL)
+	if (job_name(job) != nullptr)
 		return text(job_name(job));
 	return job->record.id[0] != '\0' && !job->known ? unknown : none;
 }
@@ -98,7 +98,7 @@ state_get(const struct row *row)
 	const struct target *target = row->target;
 	const bool job = target->kind == TARGET_JOB;
 
-	if (row->member != NULL)
+	if (row->member != nullptr)
 		return is_read(row) ? text(process_state(head(row))) : unknown;
 	if (target->kind == TARGET_ABANDONED)
 		return text("abandoned");
@@ -114,7 +114,7 @@ static struct value
 pid_get(const struct row *row)
 {
 	return figure(row->target->kind != TARGET_HIDDEN, VALUE_NUMBER,
-	    row->member != NULL ? row->member->proc.pid : row->target->pid);
+	    row->member != nullptr ? row->member->proc.pid : row->target->pid);
 }
 
 static struct value
@@ -131,7 +131,7 @@ owner_get(const struct row *row)
 static struct value
 parent_get(const struct row *row)
 {
-	return row->parent != NULL ? text(row->parent->job.record.id) : none;
+	return row->parent != nullptr ? text(row->parent->job.record.id) : none;
 }
 
 static struct value
@@ -139,7 +139,7 @@ user_get(const struct row *row)
 {
 	uid_t user = row->target->job.user;
 
-	if (row->member != NULL || !target_is_job(row->target))
+	if (row->member != nullptr || !target_is_job(row->target))
 		user =
 		    head(row)->pid != 0 ? proc_user(head(row)->pid) : (uid_t)-1;
 	return figure(user != (uid_t)-1, VALUE_USER, user);
@@ -156,7 +156,8 @@ static struct value
 cpu_get(const struct row *row)
 {
 	const struct tree all = members(row);
-	const bool job = row->member == NULL && row->target->kind == TARGET_JOB;
+	const bool job =
+	    row->member == nullptr && row->target->kind == TARGET_JOB;
 	ticks_t ticks = job ? row->target->job.keeper.reaped : 0;
 
 	ARRAY_FOREACH(member, &all)
@@ -251,28 +252,32 @@ command_get(const struct row *row)
 }
 
 static const struct column table[] = {
-	{ "ID", "id", NULL, id_get, USUAL | TARGETS_ONLY, 5 },
-	{ "NAME", "name", NULL, name_get, USUAL | TARGETS_ONLY | CUT, 0 },
-	{ NULL, "kind", NULL, kind_get, 0, 0 },
-	{ "STATE", "state", NULL, state_get, USUAL, 0 },
+	{ "ID", "id", nullptr, id_get, USUAL | TARGETS_ONLY, 5 },
+	{ "NAME", "name", nullptr, name_get, USUAL | TARGETS_ONLY | CUT, 0 },
+	{ nullptr, "kind", nullptr, kind_get, 0, 0 },
+	{ "STATE", "state", nullptr, state_get, USUAL, 0 },
 	{ "PID", "pid", "pid", pid_get, USUAL | RIGHT, 0 },
-	{ "OWNER", "owner", NULL, owner_get, USUAL | RIGHT | TARGETS_ONLY, 1 },
-	{ NULL, "parent", NULL, parent_get, 0, 0 },
-	{ "USER", "uid", NULL, user_get, WITH_ALL | CUT, 0 },
-	{ "PROCS", NULL, NULL, procs_get, USUAL | RIGHT | TARGETS_ONLY, 6 },
+	{ "OWNER", "owner", nullptr, owner_get, USUAL | RIGHT | TARGETS_ONLY,
+	    1 },
+	{ nullptr, "parent", nullptr, parent_get, 0, 0 },
+	{ "USER", "uid", nullptr, user_get, WITH_ALL | CUT, 0 },
+	{ "PROCS", nullptr, nullptr, procs_get, USUAL | RIGHT | TARGETS_ONLY,
+	    6 },
 	{ "CPU", "cpu", "cpu", cpu_get, USUAL | RIGHT, 3 },
 	{ "MEM", "memory", "memory", memory_get, USUAL | RIGHT, 4 },
-	{ "AGE", "age", NULL, age_get, USUAL | RIGHT, 2 },
-	{ NULL, "partial", NULL, partial_get, LISTENERS, 0 },
-	{ "LISTEN", "listens", NULL, listen_get, USUAL | CUT | LISTENERS, 0 },
-	{ "PPID", NULL, "ppid", ppid_get, RIGHT, 0 },
-	{ "PGID", NULL, "pgid", pgid_get, RIGHT, 0 },
-	{ "SID", NULL, "sid", sid_get, RIGHT, 0 },
-	{ NULL, NULL, "state", letter_get, 0, 0 },
-	{ NULL, NULL, "name", process_name_get, 0, 0 },
-	{ "COMMAND", NULL, "argv", command_get, USUAL | TREE | ARGUMENTS, 0 },
+	{ "AGE", "age", nullptr, age_get, USUAL | RIGHT, 2 },
+	{ nullptr, "partial", nullptr, partial_get, LISTENERS, 0 },
+	{ "LISTEN", "listens", nullptr, listen_get, USUAL | CUT | LISTENERS,
+	    0 },
+	{ "PPID", nullptr, "ppid", ppid_get, RIGHT, 0 },
+	{ "PGID", nullptr, "pgid", pgid_get, RIGHT, 0 },
+	{ "SID", nullptr, "sid", sid_get, RIGHT, 0 },
+	{ nullptr, nullptr, "state", letter_get, 0, 0 },
+	{ nullptr, nullptr, "name", process_name_get, 0, 0 },
+	{ "COMMAND", nullptr, "argv", command_get, USUAL | TREE | ARGUMENTS,
+	    0 },
 };
 
-_Static_assert(LENGTH(table) <= COLUMNS_MAX, "raise COLUMNS_MAX");
+static_assert(LENGTH(table) <= COLUMNS_MAX, "raise COLUMNS_MAX");
 
 const struct columns columns = { table, LENGTH(table) };

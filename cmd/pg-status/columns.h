@@ -8,8 +8,8 @@
 struct row {
 	const struct details *details;
 	const struct target *target;
-	const struct target *parent; /* the listed job around it, or NULL */
-	struct member *member;	     /* NULL for the target as a whole */
+	const struct target *parent; /* the listed job around it, or null */
+	struct member *member;	     /* null for the target as a whole */
 };
 
 enum column_flag {
@@ -24,9 +24,9 @@ enum column_flag {
 };
 
 struct column {
-	const char *heading;	/* or NULL, if it is only in the JSON */
-	const char *target_key; /* its key in a target's object, or NULL */
-	const char *member_key; /* its key in a member's, or NULL */
+	const char *heading;	/* or null, if it is only in the JSON */
+	const char *target_key; /* its key in a target's object, or null */
+	const char *member_key; /* its key in a member's, or null */
 	struct value (*get)(const struct row *);
 	unsigned flags;
 	int spare; /* unless 0: a narrow terminal drops 1 first, then 2 */

@@ -31,13 +31,13 @@ details_read_arguments(struct details *details, const struct targets *targets,
 	pids_sort(&details->pids);
 	details->arguments =
 	    parallel_ask(&details->pids, memory_arguments, true);
-	need(details->arguments != NULL);
+	need(details->arguments != nullptr);
 }
 
 void
 details_read_listeners(struct details *details, const struct targets *targets)
 {
-	struct pids pids = { 0 };
+	struct pids pids = {};
 
 	need(targets_pids(targets, &pids) == 0);
 	pids_sort(&pids);
@@ -62,9 +62,9 @@ details_arguments(const struct details *details, pid_t pid)
 	    array_seek(&pid, pids->at, pids->count, sizeof(pid), pid_compare);
 
 	return i < pids->count && pids->at[i] == pid &&
-		details->arguments[i].data != NULL ?
+		details->arguments[i].data != nullptr ?
 	    &details->arguments[i] :
-	    NULL;
+	    nullptr;
 }
 
 static int

@@ -17,7 +17,7 @@ void details_read_arguments(struct details *, const struct targets *,
 void details_read_listeners(struct details *, const struct targets *);
 void details_free(struct details *);
 
-/* Returns them, each ended by a NUL; or NULL if they are unknown. */
+/* Returns them, each ended by a NUL; or null if they are unknown. */
 const struct answer *details_arguments(const struct details *, pid_t);
 
 /* Adds what these members listen on, and leaves each address once, in order. */

@@ -36,8 +36,8 @@ fit_columns(const struct layout *layout, struct extent extents[], size_t room,
 	for (size_t i = 0; may_drop && i < layout->count; i++)
 		extents[i].dropped = !extents[i].used;
 	for (int turn = 1; may_drop && turn <= COLUMNS_MAX &&
-	     width_needed(layout, extents, room, CUT_WIDTH) > room;
-	     turn++)
+	    width_needed(layout, extents, room, CUT_WIDTH) > room;
+	    turn++)
 		for (size_t i = 0; i < layout->count; i++)
 			extents[i].dropped |= layout->at[i]->spare == turn;
 	while (cut > CUT_LEAST &&
@@ -56,7 +56,7 @@ fit_text(char *text, size_t width)
 	if (strlen(text) <= width)
 		return;
 	for (size_t next = 0; next < width;
-	     next += (size_t)MAX(mblen(text + next, MB_CUR_MAX), 1))
+	    next += (size_t)MAX(mblen(text + next, MB_CUR_MAX), 1))
 		kept = next;
 	text[kept] = '+';
 	text[kept + 1] = '\0';

@@ -31,7 +31,7 @@ column_find(const char *name, size_t length)
 	char expected[256] = "some of";
 
 	ARRAY_FOREACH(column, &columns) {
-		if (column->heading == NULL)
+		if (column->heading == nullptr)
 			continue;
 		if (strlen(column->heading) == length &&
 		    strncasecmp(name, column->heading, length) == 0)
@@ -84,7 +84,7 @@ layout_help(char *text, size_t size)
 	char *names = line + strlen(line);
 
 	ARRAY_FOREACH(column, &columns) {
-		if (column->heading == NULL)
+		if (column->heading == nullptr)
 			continue;
 		if (strlen(line) + strlen(column->heading) > HELP_WIDTH) {
 			line += strlen(line);

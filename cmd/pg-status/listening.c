@@ -61,7 +61,7 @@ target_compare(const void *a, const void *b)
 static void
 holders_add(struct targets *targets, const struct listeners *held)
 {
-	struct holders holders = { 0 };
+	struct holders holders = {};
 
 	holders_read(&holders, held);
 	if (holders.count == 0)
@@ -102,11 +102,11 @@ static int
 listening_apply(struct search *search, const struct criterion *anywhere)
 {
 	struct selection *selection = search->selection;
-	struct holdings all = { 0 };
+	struct holdings all = {};
 
 	if (search->narrowing)
 		return place_apply(search, anywhere);
-	need(holdings_read(&all, NULL, 0, true) == 0);
+	need(holdings_read(&all, nullptr, 0, true) == 0);
 	holders_add(&selection->targets, &all.held);
 	hidden_add(&selection->targets, &all.known);
 	holdings_free(&all);

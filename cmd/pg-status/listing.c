@@ -19,11 +19,11 @@ keeper_seek(const void *keeper, const void *item)
 const struct target *
 listing_parent(const struct targets *targets, const struct target *target)
 {
-	const struct target *parent = NULL;
+	const struct target *parent = nullptr;
 	struct proc keeper = { .pid = target->pid };
 	struct job job;
 
-	while (parent == NULL && target_is_job(target) &&
+	while (parent == nullptr && target_is_job(target) &&
 	    job_around(&keeper, &job))
 		parent = bsearch(&keeper, targets->at, targets->count,
 		    sizeof(*parent), keeper_seek);
@@ -60,7 +60,7 @@ proc_ask(pid_t pid)
 
 	return proc_read(pid, &proc) == 0 && !proc.kernel ?
 	    answer_copy(&proc, sizeof(proc)) :
-	    (struct answer){ 0 };
+	    (struct answer){};
 }
 
 static int
@@ -85,7 +85,7 @@ group_label(struct targets *groups, const struct proc *proc,
 	struct target *group = bsearch(&proc->pgid, groups->at, groups->count,
 	    sizeof(*group), group_seek);
 
-	if (group != NULL && target_head(group)->pid == proc->pid)
+	if (group != nullptr && target_head(group)->pid == proc->pid)
 		group->job = *job;
 }
 
@@ -93,7 +93,7 @@ group_label(struct targets *groups, const struct proc *proc,
 static void
 groups_label(struct targets *groups, struct jobs *jobs)
 {
-	struct table table = { 0 };
+	struct table table = {};
 
 	jobs_sort(jobs);
 	ARRAY_FOREACH(job, jobs) {
@@ -115,10 +115,10 @@ groups_add(struct targets *groups)
 	struct proc *all =
 	    parallel_survey(proc_ask, false, sizeof(*all), &count);
 	const pid_t self = getpid();
-	struct jobs jobs = { 0 };
+	struct jobs jobs = {};
 	struct job job;
 
-	need(all != NULL);
+	need(all != nullptr);
 	qsort(all, count, sizeof(*all), group_compare);
 	for (const struct proc *proc = all; proc < all + count; proc++) {
 		const struct target group = {
@@ -143,10 +143,10 @@ groups_add(struct targets *groups)
 void
 listing_groups(struct targets *groups, struct targets *selected)
 {
-	struct pidset wanted = { 0 };
+	struct pidset wanted = {};
 
 	groups_add(groups);
-	if (selected == NULL)
+	if (selected == nullptr)
 		return;
 	need(targets_trace(selected) == 0);
 	ARRAY_FOREACH(target, selected)

@@ -13,14 +13,14 @@
 static void
 trees_label(struct targets *targets)
 {
-	const struct target *last = NULL;
+	const struct target *last = nullptr;
 
 	ARRAY_FOREACH(target, targets) {
 		struct proc root = *target_head(target);
 
 		if (target->kind != TARGET_TREE)
 			continue;
-		if (last != NULL && target_head(last)->ppid == root.ppid)
+		if (last != nullptr && target_head(last)->ppid == root.ppid)
 			target->job = last->job;
 		else
 			job_around(&root, &target->job);
@@ -32,9 +32,9 @@ static void
 targets_print(struct targets *targets, const struct options *opt)
 {
 	struct row *rows = calloc(targets->count + 1, sizeof(*rows));
-	struct details details = { 0 };
+	struct details details = {};
 
-	need(rows != NULL && targets_trace(targets) == 0);
+	need(rows != nullptr && targets_trace(targets) == 0);
 	if (opt->json || layout_has(&opt->layout, ARGUMENTS))
 		details_read_arguments(&details, targets,
 		    opt->json || opt->with_members);
@@ -61,11 +61,11 @@ status_show(struct targets *selected, const struct options *opt)
 {
 	const struct query *query = &opt->query;
 	const bool everything = query_is_empty(query);
-	struct targets listed = { 0 };
+	struct targets listed = {};
 	struct targets *shown = opt->all || everything ? &listed : selected;
 
 	if (opt->all)
-		listing_groups(&listed, everything ? NULL : selected);
+		listing_groups(&listed, everything ? nullptr : selected);
 	else if (everything)
 		need(targets_add_jobs(&listed, true) == 0);
 	if (!opt->with_members && query->user_given && query->user != ANY_USER)
@@ -77,7 +77,7 @@ status_show(struct targets *selected, const struct options *opt)
 int
 main(int argc, char *argv[])
 {
-	struct selection selection = { 0 };
+	struct selection selection = {};
 	struct options opt;
 
 	options_parse(&opt, argc, argv);

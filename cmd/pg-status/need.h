@@ -1,8 +1,6 @@
 /* pg-status changes nothing, so at a fault of its own it can simply exit. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "base/cli.h"
 #include "base/msg.h"
 

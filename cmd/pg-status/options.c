@@ -7,15 +7,16 @@
 enum { WAIT = CLI_LONG, LISTENING };
 
 static const struct cli_option table[] = {
-	{ 'a', "all", NULL, "list every process group, not only jobs" },
+	{ 'a', "all", nullptr, "list every process group, not only jobs" },
 	{ WAIT, "wait", "D", "wait up to D for the selectors to match" },
-	{ 'J', "json", NULL, "print JSON" },
+	{ 'J', "json", nullptr, "print JSON" },
 	{ 'o', "output", "COLUMNS",
 	    "these columns; +COLUMNS adds to the usual" },
-	{ 'H', "no-headings", NULL, "print no headings" },
-	{ 'q', "quiet", NULL, "report only failures; the exit status tells" },
-	{ LISTENING, "listening", NULL, "what listens on any socket" },
-	{ 0 },
+	{ 'H', "no-headings", nullptr, "print no headings" },
+	{ 'q', "quiet", nullptr,
+	    "report only failures; the exit status tells" },
+	{ LISTENING, "listening", nullptr, "what listens on any socket" },
+	{},
 };
 
 static char usage[512] = "Usage: pg-status [options] [NAME|ID|PID...]\n"
@@ -36,7 +37,8 @@ static void
 options_finish(struct options *opt, const struct layout *added)
 {
 	const struct criterion *source = query_source(&opt->query);
-	const bool listeners = source != NULL && source->selector == &listening;
+	const bool listeners =
+	    source != nullptr && source->selector == &listening;
 
 	opt->with_members = !query_is_empty(&opt->query) && !listeners;
 	if (opt->layout.count == 0)
@@ -54,9 +56,9 @@ options_finish(struct options *opt, const struct layout *added)
 void
 options_parse(struct options *opt, int argc, char *argv[])
 {
-	struct layout added = { 0 };
+	struct layout added = {};
 
-	*opt = (struct options){ 0 };
+	*opt = (struct options){};
 	layout_help(usage, sizeof(usage));
 	cli.tables[1] = selectors_options();
 	for (int key; (key = cli_next(&cli, argc, argv)) != -1;)

@@ -36,7 +36,7 @@ cell_escape(const char *raw)
 {
 	char *text = malloc(4 * strlen(raw) + 1), *end = text;
 
-	need(text != NULL);
+	need(text != nullptr);
 	while (*raw != '\0') {
 		wchar_t code = (unsigned char)*raw;
 		const int length =
@@ -57,19 +57,19 @@ static struct node
 line_add(struct drawing *drawing, const struct row *row,
     const struct node *above)
 {
-	struct node node = { 0 };
+	struct node node = {};
 
-	if (above != NULL && above->line != NULL)
+	if (above != nullptr && above->line != nullptr)
 		node = above->depth < DEPTH_MAX ?
-		    (struct node){ NULL, above->line, above->depth + 1 } :
+		    (struct node){ nullptr, above->line, above->depth + 1 } :
 		    *above;
 	need((node.line = scols_table_new_line(drawing->table, node.parent)) !=
-	    NULL);
+	    nullptr);
 	for (size_t i = 0; i < drawing->layout->count; i++) {
 		const struct column *column = drawing->layout->at[i];
 		struct extent *extent = &drawing->extents[i];
 		const bool blank =
-		    row->member != NULL && (column->flags & TARGETS_ONLY);
+		    row->member != nullptr && (column->flags & TARGETS_ONLY);
 		char *text =
 		    cell_escape(blank ? "" : value_text(column->get(row)));
 		const size_t indent =
@@ -102,7 +102,7 @@ node_find(const struct placed *placed, size_t count, pid_t pid)
 	struct placed *found =
 	    bsearch(&key, placed, count, sizeof(key), placed_compare);
 
-	return found != NULL ? &found->node : NULL;
+	return found != nullptr ? &found->node : nullptr;
 }
 
 static void
@@ -111,7 +111,7 @@ members_add(struct drawing *drawing, struct row row, const struct node *top)
 	const struct tree *members = &row.target->members;
 	struct placed *placed = calloc(members->count + 1, sizeof(*placed));
 
-	need(placed != NULL);
+	need(placed != nullptr);
 	for (size_t i = 0; i < members->count; i++)
 		placed[i].pid = members->at[i].proc.pid;
 	qsort(placed, members->count, sizeof(*placed), placed_compare);
@@ -122,9 +122,9 @@ members_add(struct drawing *drawing, struct row row, const struct node *top)
 		    node_find(placed, members->count, member->proc.pid);
 
 		row.member = member;
-		need(node != NULL);
+		need(node != nullptr);
 		*node = line_add(drawing, &row,
-		    above != NULL && above->line != NULL ? above : top);
+		    above != nullptr && above->line != nullptr ? above : top);
 	}
 	free(placed);
 }
@@ -135,12 +135,12 @@ rows_add(struct drawing *drawing, const struct row *rows, size_t count,
 {
 	struct node *nodes = calloc(count, sizeof(*nodes));
 
-	need(nodes != NULL);
+	need(nodes != nullptr);
 	for (size_t i = 0; i < count; i++) {
 		nodes[i] = line_add(drawing, &rows[i],
-		    rows[i].parent != NULL ?
+		    rows[i].parent != nullptr ?
 			&nodes[rows[i].parent - rows[0].target] :
-			NULL);
+			nullptr);
 		if (with_members)
 			members_add(drawing, rows[i], &nodes[i]);
 	}
@@ -156,7 +156,7 @@ column_add(struct drawing *drawing, size_t index)
 
 	drawing->extents[index].width = strlen(column->heading);
 	need(scols_table_new_column(drawing->table, column->heading, 0,
-		 flags) != NULL);
+		 flags) != nullptr);
 }
 
 /* Makes a column what fit_columns() has decided. */
@@ -166,7 +166,7 @@ column_shrink(const struct drawing *drawing, size_t index)
 	struct libscols_iter *lines = scols_new_iter(SCOLS_ITER_FORWARD);
 	struct libscols_line *line;
 
-	need(lines != NULL);
+	need(lines != nullptr);
 	if (drawing->extents[index].dropped)
 		scols_column_set_flags(scols_table_get_column(drawing->table,
 					   index),
@@ -192,7 +192,7 @@ table_print(const struct row *rows, size_t count, const struct options *opt)
 	struct drawing drawing = { .table = scols_new_table(),
 		.layout = &opt->layout };
 
-	need(drawing.table != NULL);
+	need(drawing.table != nullptr);
 	for (size_t i = 0; i < opt->layout.count; i++)
 		column_add(&drawing, i);
 	rows_add(&drawing, rows, count, opt->with_members);

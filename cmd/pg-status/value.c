@@ -73,8 +73,8 @@ listeners_print(FILE *out, const struct listeners *listeners, bool partial)
 static void
 arguments_print(FILE *out, const struct answer *arguments, const char *name)
 {
-	const char *words = arguments != NULL ? arguments->data : "";
-	size_t length = arguments != NULL ? arguments->size : 0;
+	const char *words = arguments != nullptr ? arguments->data : "";
+	size_t length = arguments != nullptr ? arguments->size : 0;
 
 	/* A process that has rewritten its title pads it with NULs. */
 	while (length > 0 && words[length - 1] == '\0')
@@ -128,8 +128,9 @@ value_text(struct value value)
 	static char *text;
 	static size_t length;
 
-	need(out != NULL || (out = open_memstream(&text, &length)) != NULL);
-	rewind(out);
+	need(out != nullptr ||
+	    (out = open_memstream(&text, &length)) != nullptr);
+	need(fseek(out, 0, SEEK_SET) == 0);
 	value_print(out, value);
 	need(fputc('\0', out) != EOF && fflush(out) == 0 && !ferror(out));
 	return text;
@@ -145,7 +146,7 @@ listeners_json(const struct listeners *listeners, struct json *json,
 
 	json_open(json, key, '[');
 	ARRAY_FOREACH(listener, listeners) {
-		json_open(json, NULL, '{');
+		json_open(json, nullptr, '{');
 		json_string(json, "proto", protocols[listener->protocol]);
 		json_string(json, "address", listener->address);
 		json_positive(json, "port", listener->port);
@@ -165,7 +166,7 @@ arguments_json(const struct answer *arguments, struct json *json,
 
 	json_open(json, key, '[');
 	for (; word < end; word += strlen(word) + 1)
-		json_string(json, NULL, word);
+		json_string(json, nullptr, word);
 	json_close(json, ']');
 }
 
@@ -201,7 +202,7 @@ value_json(struct value value, struct json *json, const char *key)
 			listeners_json(&value.listeners, json, key);
 		break;
 	case VALUE_ARGUMENTS:
-		if (value.arguments == NULL)
+		if (value.arguments == nullptr)
 			json_null(json, key);
 		else
 			arguments_json(value.arguments, json, key);

@@ -29,7 +29,7 @@ struct value {
 			bool partial; /* there may be more than we can see */
 		};
 		struct {
-			const struct answer *arguments; /* NULL if unknown */
+			const struct answer *arguments; /* null if unknown */
 			const char *name; /* stands in if there are none */
 		};
 	};

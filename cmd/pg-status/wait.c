@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "wait.h"
 
-#define PAUSE_MAX ((msec_t)20)
+static constexpr msec_t PAUSE_MAX = 20;
 
 /*
  * Returns an operand that found something the last time, and has ended.  A name
@@ -24,7 +24,7 @@ operand_ended(const struct query *query, const struct tree *before,
 						now->at[i].proc.pid == 0)
 			return operand;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* A pid or an id that is not there will never be. */
@@ -54,7 +54,7 @@ wait_select(struct selection *selection, const struct query *query,
     msec_t duration)
 {
 	const msec_t deadline = clock_after(duration), began = clock_now();
-	struct selection before = { 0 };
+	struct selection before = {};
 	struct query look = *query;
 	const char *ended;
 
@@ -65,7 +65,7 @@ wait_select(struct selection *selection, const struct query *query,
 		search_run(selection, &look);
 		ended = operand_ended(query, &before.found, &selection->found);
 		selection_free(&before);
-		if (ended != NULL || selection->status == 0 ||
+		if (ended != nullptr || selection->status == 0 ||
 		    is_hopeless(query, selection))
 			break;
 		if (!look.hasty) {
@@ -76,10 +76,10 @@ wait_select(struct selection *selection, const struct query *query,
 		before = *selection;
 		clock_sleep(MIN(deadline, look_next(began, looked)));
 	}
-	if (ended == NULL)
+	if (ended == nullptr)
 		return;
 	selection_free(selection);
-	*selection = (struct selection){ 0 };
+	*selection = (struct selection){};
 	selection_fail(selection, EXIT_NO_MATCH,
 	    operand_pid(ended) != 0 ?
 		"process %s has ended before the selectors matched" :

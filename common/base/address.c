@@ -32,7 +32,7 @@ address_parse_unix(const char *path, struct address *address)
 	memcpy(address->un.sun_path + abstract, path + abstract,
 	    length - abstract);
 	address->length = (socklen_t)(PATH_OFFSET + length + !abstract);
-	return NULL;
+	return nullptr;
 }
 
 /* A name with both kinds of address means the IPv4 one, as a bare port does. */
@@ -44,13 +44,13 @@ host_resolve(const char *host, int family, struct address *address)
 		.ai_flags = family == AF_INET6 ? AI_NUMERICHOST : 0 };
 	struct addrinfo *found;
 
-	if (getaddrinfo(host, NULL, &hints, &found) != 0)
+	if (getaddrinfo(host, nullptr, &hints, &found) != 0)
 		return false;
 
 	const struct addrinfo *best = found;
 
-	for (const struct addrinfo *each = found->ai_next; each != NULL;
-	     each = each->ai_next)
+	for (const struct addrinfo *each = found->ai_next; each != nullptr;
+	    each = each->ai_next)
 		if (each->ai_family == AF_INET && best->ai_family != AF_INET)
 			best = each;
 	memcpy(&address->room, best->ai_addr,
@@ -69,21 +69,21 @@ host_parse(char *host, struct address *address)
 	if (host[0] == '[' && host[length - 1] == ']') {
 		host[length - 1] = '\0';
 		return host_resolve(host + 1, AF_INET6, address) ?
-		    NULL :
+		    nullptr :
 		    "an IPv6 address between the brackets";
 	}
-	if (strpbrk(host, ":/[]") != NULL)
+	if (strpbrk(host, ":/[]") != nullptr)
 		return forms;
 	address->in.sin_family = AF_INET;
 	address->length = sizeof(address->in);
 	if (strcmp(host, "*") == 0 ||
 	    inet_pton(AF_INET, host, &address->in.sin_addr) == 1)
-		return NULL;
+		return nullptr;
 	/* The resolver would read 127.1 or 0 as an address too. */
 	if (host[strspn(host, "0123456789.")] == '\0')
 		return "an IPv4 address of four numbers up to 255";
 	return host_resolve(host, AF_UNSPEC, address) ?
-	    NULL :
+	    nullptr :
 	    "a host name that can be resolved";
 }
 
@@ -102,19 +102,19 @@ address_parse(const char *text, struct address *address)
 	const bool udp = strncasecmp(word, "udp:", 4) == 0;
 	char *host = udp || strncasecmp(word, "tcp:", 4) == 0 ? word + 4 : word;
 	char *colon = strrchr(host, ':'),
-	     *number = colon != NULL ? colon + 1 : host;
+	     *number = colon != nullptr ? colon + 1 : host;
 
 	if (number[0] == '\0' || number[strspn(number, "0123456789")] != '\0')
 		return forms;
 	if (parse_number(number, 0, 65535, &port) == -1)
 		return "a port from 0 to 65535";
-	if (colon != NULL)
+	if (colon != nullptr)
 		*colon = '\0';
 	memset(address, 0, sizeof(*address));
 	address->type = udp ? SOCK_DGRAM : SOCK_STREAM;
 
 	const char *expected =
-	    host_parse(colon != NULL ? host : loopback, address);
+	    host_parse(colon != nullptr ? host : loopback, address);
 
 	address->in.sin_port =
 	    htons((uint16_t)port); /* IPv6 has it in the same place */
@@ -149,7 +149,7 @@ address_path(const struct address *address)
 	return address->any.sa_family == AF_UNIX &&
 		address->un.sun_path[0] != '\0' ?
 	    address->un.sun_path :
-	    NULL;
+	    nullptr;
 }
 
 bool
@@ -162,7 +162,7 @@ address_equal(const struct address *a, const struct address *b)
 	if (a->length == b->length &&
 	    memcmp(&a->room, &b->room, a->length) == 0)
 		return true;
-	return address_path(a) != NULL && address_path(b) != NULL &&
+	return address_path(a) != nullptr && address_path(b) != nullptr &&
 	    stat(a->un.sun_path, &first) == 0 &&
 	    stat(b->un.sun_path, &second) == 0 &&
 	    first.st_dev == second.st_dev && first.st_ino == second.st_ino;
@@ -186,7 +186,7 @@ address_format_bare(const struct address *address, char text[ADDRESS_SIZE])
 	else if (address->any.sa_family != AF_UNIX)
 		snprintf(text, ADDRESS_SIZE, "family %d",
 		    address->any.sa_family);
-	else if (address_path(address) != NULL)
+	else if (address_path(address) != nullptr)
 		snprintf(text, ADDRESS_SIZE, "%.108s", address->un.sun_path);
 	else
 		snprintf(text, ADDRESS_SIZE, "@%.107s",

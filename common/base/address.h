@@ -6,8 +6,6 @@
 
 #include <netinet/in.h>
 
-#include <stdbool.h>
-
 enum { ADDRESS_SIZE = 128 };
 
 struct address {
@@ -23,14 +21,14 @@ struct address {
 	};
 };
 
-/* Both return NULL, or what was expected instead. */
+/* Both return null, or what was expected instead. */
 const char *address_parse(const char *text, struct address *);
 const char *address_parse_unix(const char *path, struct address *);
 
 int address_of(int fd, struct address *); /* its own end; 0 or -1 */
 bool address_equal(const struct address *, const struct address *);
 int address_port(const struct address *);	  /* 0 if it has none */
-const char *address_path(const struct address *); /* NULL if it has none */
+const char *address_path(const struct address *); /* null if it has none */
 
 /* Both return text: the address with its "udp:" or "unix:", and without. */
 const char *address_format(const struct address *, char text[ADDRESS_SIZE]);

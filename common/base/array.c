@@ -8,8 +8,8 @@ enum { FIRST_CAPACITY = 4 };
 void *
 array_grow(void *items, size_t count, size_t size)
 {
-	if (items == NULL)
-		return reallocarray(NULL, FIRST_CAPACITY, size);
+	if (items == nullptr)
+		return reallocarray(nullptr, FIRST_CAPACITY, size);
 	if (count < FIRST_CAPACITY || (count & (count - 1)) != 0)
 		return items;
 	return reallocarray(items, count * 2, size);

@@ -15,9 +15,9 @@
 enum { OPTIONS_MAX = 40, HELP_COLUMN = 29 };
 
 static const struct cli_option standard[] = {
-	{ 'h', "help", NULL, "show this help" },
-	{ 'V', "version", NULL, "show the version" },
-	{ 0 },
+	{ 'h', "help", nullptr, "show this help" },
+	{ 'V', "version", nullptr, "show the version" },
+	{},
 };
 
 static const struct cli *tool;
@@ -34,7 +34,7 @@ option_at(size_t index)
 		for (const struct cli_option *o = tables[i]; o && o->name; o++)
 			if (index-- == 0)
 				return o;
-	return NULL;
+	return nullptr;
 }
 
 static const struct cli_option *
@@ -42,7 +42,7 @@ option_find(int key)
 {
 	const struct cli_option *o;
 
-	for (size_t i = 0; (o = option_at(i)) != NULL && o->key != key; i++)
+	for (size_t i = 0; (o = option_at(i)) != nullptr && o->key != key; i++)
 		continue;
 	return o;
 }
@@ -54,7 +54,7 @@ help_print(void)
 	const struct cli_option *o;
 
 	printf("%s\nOptions:\n", tool->usage);
-	for (size_t i = 0; (o = option_at(i)) != NULL; i++) {
+	for (size_t i = 0; (o = option_at(i)) != nullptr; i++) {
 		int width = o->key < CLI_LONG ? printf("  -%c, ", o->key) :
 						printf("      ");
 
@@ -70,33 +70,34 @@ help_print(void)
 static int
 option_scan(int argc, char *argv[])
 {
-	struct option longs[OPTIONS_MAX + 1] = { 0 };
+	struct option longs[OPTIONS_MAX + 1] = {};
 	char shorts[2 * OPTIONS_MAX + 3] = "+:", *next = shorts + 2;
 	const struct cli_option *o;
 
-	for (size_t i = 0; i < OPTIONS_MAX && (o = option_at(i)) != NULL; i++) {
-		longs[i] = (struct option){ o->name, o->argument != NULL, NULL,
-			o->key };
+	for (size_t i = 0; i < OPTIONS_MAX && (o = option_at(i)) != nullptr;
+	    i++) {
+		longs[i] = (struct option){ o->name, o->argument != nullptr,
+			nullptr, o->key };
 		if (o->key >= CLI_LONG)
 			continue;
 		*next++ = (char)o->key;
-		if (o->argument != NULL)
+		if (o->argument != nullptr)
 			*next++ = ':';
 	}
 	opterr = optopt = 0;
-	return getopt_long(argc, argv, shorts + !tool->wrapper, longs, NULL);
+	return getopt_long(argc, argv, shorts + !tool->wrapper, longs, nullptr);
 }
 
 /* People type -9 and -TERM, as kill(1) takes them. */
-static noreturn void
+[[noreturn]] static void
 letter_reject(char *argv[])
 {
 	const char *word = argv[optind - 1];
 
 	if ((word[0] != '-' || word[1] != optopt || word[2] != '\0') &&
-	    argv[optind] != NULL)
+	    argv[optind] != nullptr)
 		word = argv[optind];
-	if (option_find('s') != NULL && word[0] == '-' &&
+	if (option_find('s') != nullptr && word[0] == '-' &&
 	    sig_parse(word + 1) != -1)
 		cli_misuse("unknown option %s; for a signal, use -s %s", word,
 		    word + 1);
@@ -121,10 +122,10 @@ cli_next(const struct cli *cli, int argc, char *argv[])
 	if (key != '?' && key != ':')
 		return key;
 
-	if (current != NULL && key == ':')
+	if (current != nullptr && key == ':')
 		cli_misuse("--%s needs a value: --%s %s", current->name,
 		    current->name, current->argument);
-	if (current != NULL)
+	if (current != nullptr)
 		cli_misuse("--%s takes no value", current->name);
 	if (optopt != 0)
 		letter_reject(argv);
@@ -183,7 +184,7 @@ cli_user(const char *expected)
 
 	if (parse_number(optarg, 0, (uid_t)-2, &uid) == 0)
 		return (uid_t)uid;
-	if ((entry = getpwnam(optarg)) == NULL)
+	if ((entry = getpwnam(optarg)) == nullptr)
 		cli_reject(expected);
 	return entry->pw_uid;
 }

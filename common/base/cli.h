@@ -6,9 +6,6 @@
 
 #include <sys/types.h>
 
-#include <stdbool.h>
-#include <stdnoreturn.h>
-
 #include "base/clock.h"
 
 enum exit_status {
@@ -29,8 +26,8 @@ enum { CLI_LONG = 256, CLI_SHARED = 512 };
 
 struct cli_option {
 	int key;
-	const char *name;     /* NULL ends a table */
-	const char *argument; /* NULL: takes none */
+	const char *name;     /* null ends a table */
+	const char *argument; /* null: takes none */
 	const char *help;
 };
 
@@ -51,11 +48,11 @@ long long cli_number(long long min, long long max);
 msec_t cli_duration(void);
 int cli_signal(void);
 uid_t cli_user(const char *expected);
-noreturn void cli_reject(const char *expected);
+[[noreturn]] void cli_reject(const char *expected);
 
 /* Says what is wrong with the command line, and exits. */
-noreturn void cli_misuse(const char *format, ...)
-    __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2), noreturn]]
+void cli_misuse(const char *format, ...);
 
 /* Flushes stdout.  Returns -1, and says why, if output was lost. */
 int cli_flush(void);

@@ -10,7 +10,7 @@
 msec_t
 clock_now(void)
 {
-	struct timespec now = { 0 };
+	struct timespec now = {};
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * SECOND + now.tv_nsec / 1000000;
@@ -42,5 +42,5 @@ clock_timeout(msec_t deadline)
 void
 clock_sleep(msec_t deadline)
 {
-	poll(NULL, 0, clock_timeout(deadline));
+	poll(nullptr, 0, clock_timeout(deadline));
 }

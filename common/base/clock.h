@@ -1,13 +1,12 @@
 /* Durations and deadlines, in milliseconds on the monotonic clock. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef int64_t msec_t;
 
-#define SECOND ((msec_t)1000)
-#define NEVER INT64_MAX
+constexpr msec_t SECOND = 1000;
+constexpr msec_t NEVER = INT64_MAX;
 
 msec_t clock_now(void);
 msec_t clock_after(msec_t duration); /* the deadline that is so far ahead */

@@ -15,7 +15,7 @@ script_exec(const char *file, char *const argv[], char *const envp[])
 {
 	size_t count = 0;
 
-	while (argv[count] != NULL)
+	while (argv[count] != nullptr)
 		count++;
 
 	char *args[count + 4];
@@ -31,7 +31,7 @@ script_exec(const char *file, char *const argv[], char *const envp[])
 const char *
 exec_hint(const char *file)
 {
-	if (strpbrk(file, " =|;&") != NULL)
+	if (strpbrk(file, " =|;&") != nullptr)
 		return "; for a shell command line, put sh -c before it and quote it";
 	if (file[0] >= '0' && file[0] <= '9')
 		return "; is an option missing before it?  See --help";

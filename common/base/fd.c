@@ -30,9 +30,8 @@ fd_close(int fd)
 }
 
 static void
-interrupt(int signo)
+interrupt(int)
 {
-	(void)signo;
 }
 
 /*
@@ -51,9 +50,9 @@ fd_offer(int fd, const void *data, size_t size)
 	    sigaction(SIGALRM, &action, &old_action) == -1)
 		return;
 	sig_mask(SIG_UNBLOCK, &alarm, &old_mask);
-	setitimer(ITIMER_REAL, &on, NULL);
+	setitimer(ITIMER_REAL, &on, nullptr);
 	(void)!write(fd, data, size);
-	RETRY(setitimer(ITIMER_REAL, &off, NULL));
-	sig_mask(SIG_SETMASK, &old_mask, NULL);
-	sigaction(SIGALRM, &old_action, NULL);
+	RETRY(setitimer(ITIMER_REAL, &off, nullptr));
+	sig_mask(SIG_SETMASK, &old_mask, nullptr);
+	sigaction(SIGALRM, &old_action, nullptr);
 }

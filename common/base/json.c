@@ -34,7 +34,7 @@ value_begin(struct json *json, const char *key)
 {
 	if (json->comma)
 		fputs(", ", json->out);
-	if (key != NULL) {
+	if (key != nullptr) {
 		fputc('"', json->out);
 		fputs(key, json->out);
 		fputs("\": ", json->out);
@@ -64,7 +64,7 @@ void
 json_string(struct json *json, const char *key, const char *value)
 {
 	value_begin(json, key);
-	if (value == NULL)
+	if (value == nullptr)
 		fputs("null", json->out);
 	else
 		quote(json->out, value);
@@ -103,5 +103,5 @@ json_bool(struct json *json, const char *key, bool value)
 void
 json_null(struct json *json, const char *key)
 {
-	json_string(json, key, NULL);
+	json_string(json, key, nullptr);
 }

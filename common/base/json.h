@@ -1,11 +1,10 @@
 /*
- * A JSON writer.  A key is a plain word, or NULL at the top and inside arrays.
- * Output is valid UTF-8: a stray byte becomes U+FFFD.  The top value ends its
- * line.
+ * A JSON writer.  A key is a plain word, or null at the top and inside
+ * arrays. Output is valid UTF-8: a stray byte becomes U+FFFD.  The top value
+ * ends its line.
  */
 #pragma once
 
-#include <stdbool.h>
 #include <stdio.h>
 
 struct json {
@@ -18,7 +17,7 @@ struct json {
 void json_open(struct json *, const char *key, char bracket);
 void json_close(struct json *, char bracket);
 
-/* Each writes one value.  NULL, and for json_positive() 0 or less, is null. */
+/* Each writes one value: null for no text, or in json_positive() below 1. */
 void json_string(struct json *, const char *key, const char *value);
 void json_number(struct json *, const char *key, long long value);
 void json_positive(struct json *, const char *key, long long value);

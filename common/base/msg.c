@@ -9,7 +9,7 @@
 #include "base/msg.h"
 #include "base/text.h"
 
-static size_t __attribute__((format(printf, 2, 0)))
+[[gnu::format(printf, 2, 0)]] static size_t
 line_format(char line[PIPE_BUF], const char *format, va_list args)
 {
 	char raw[PIPE_BUF];

@@ -5,13 +5,14 @@
 #pragma once
 
 #include <stdarg.h>
-#include <stdnoreturn.h>
 
-void msg_vwarn(const char *format, va_list)
-    __attribute__((format(printf, 1, 0)));
-void msg_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
-noreturn void msg_die(int status, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 1, 0)]]
+void msg_vwarn(const char *format, va_list);
+[[gnu::format(printf, 1, 2)]]
+void msg_warn(const char *format, ...);
+[[gnu::format(printf, 2, 3), noreturn]]
+void msg_die(int status, const char *format, ...);
 
 /* Drops the line if stderr is full, for callers that must not block. */
-void msg_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]]
+void msg_log(const char *format, ...);

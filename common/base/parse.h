@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 
-#define DURATION_MAX (SECOND * 86400 * 36500)
+constexpr msec_t DURATION_MAX = SECOND * 86400 * 36500;
 
 /* Copies the one word in text, which may be empty. */
 int parse_word(const char *text, char *word, size_t size);

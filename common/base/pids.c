@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/pids.h"
 
-enum { PAGE_PIDS = (PID_LAST + 1) / LENGTH((struct pidset){ 0 }.pages) };
+enum { PAGE_PIDS = (PID_LAST + 1) / LENGTH((struct pidset){}.pages) };
 
 bool
 pids_has(const struct pids *pids, pid_t pid)
@@ -23,7 +23,7 @@ pidset_add(struct pidset *set, pid_t pid)
 
 	uint8_t **page = &set->pages[pid / PAGE_PIDS];
 
-	if (*page == NULL && (*page = calloc(PAGE_PIDS / 8, 1)) == NULL)
+	if (*page == nullptr && (*page = calloc(PAGE_PIDS / 8, 1)) == nullptr)
 		return -1;
 	(*page)[pid % PAGE_PIDS / 8] |= (uint8_t)(1U << pid % 8);
 	return 0;
@@ -37,7 +37,8 @@ pidset_has(const struct pidset *set, pid_t pid)
 
 	const uint8_t *page = set->pages[pid / PAGE_PIDS];
 
-	return page != NULL && (page[pid % PAGE_PIDS / 8] >> pid % 8 & 1) != 0;
+	return page != nullptr &&
+	    (page[pid % PAGE_PIDS / 8] >> pid % 8 & 1) != 0;
 }
 
 void
@@ -45,5 +46,5 @@ pidset_free(struct pidset *set)
 {
 	for (size_t i = 0; i < LENGTH(set->pages); i++)
 		free(set->pages[i]);
-	*set = (struct pidset){ 0 };
+	*set = (struct pidset){};
 }

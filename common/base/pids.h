@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* The kernel's PID_MAX_LIMIT, less one: no pid is higher. */

@@ -74,7 +74,7 @@ sig_only(int signo)
 	union {
 		unsigned long words[sizeof(sigset_t) / sizeof(long)];
 		sigset_t set;
-	} only = { 0 };
+	} only = {};
 
 	only.words[(signo - 1) / bits] = 1UL << (signo - 1) % bits;
 	return only.set;
@@ -99,6 +99,6 @@ sig_exit_like(int wait_status)
 	prctl(PR_SET_DUMPABLE, 0);
 	signal(signo, SIG_DFL);
 	kill(getpid(), signo);
-	sig_mask(SIG_UNBLOCK, &only, NULL);
+	sig_mask(SIG_UNBLOCK, &only, nullptr);
 	_exit(128 + signo); /* pid 1 cannot signal itself to death */
 }

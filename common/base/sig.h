@@ -2,7 +2,6 @@
 #pragma once
 
 #include <signal.h>
-#include <stdnoreturn.h>
 
 enum { SIG_NAME_SIZE = 16 };
 
@@ -17,4 +16,4 @@ sigset_t sig_only(int signo);
 int sig_mask(int how, const sigset_t *set, sigset_t *old);
 
 /* Exits, or dies by a signal, as the status from wait(2) says. */
-noreturn void sig_exit_like(int wait_status);
+[[noreturn]] void sig_exit_like(int wait_status);

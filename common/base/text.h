@@ -1,7 +1,6 @@
 /* Bytes from users and other processes, made safe to show. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,8 +14,8 @@ bool text_is_control(uint32_t code);
 char *text_escape(char *dst, size_t size, const char *src);
 
 /* Appends what fits to the string in dst. */
-void text_append(char *dst, size_t size, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+void text_append(char *dst, size_t size, const char *format, ...);
 
 /*
  * Appends what goes before item i of a list, and returns true; or ends the

@@ -15,10 +15,12 @@ struct label {
 static const char *
 variable_find(const struct answer *environment, const char *prefix)
 {
-	const char *entry = environment->data, *end = entry + environment->size;
+	const char *const data = environment->data;
 	const size_t length = strlen(prefix);
 
-	for (; entry < end; entry += strlen(entry) + 1)
+	for (const char *entry = data;
+	    data != nullptr && entry < data + environment->size;
+	    entry += strlen(entry) + 1)
 		if (strncmp(entry, prefix, length) == 0)
 			return entry + length;
 	return "";
@@ -29,9 +31,7 @@ label_ask(pid_t pid)
 {
 	struct answer environment = memory_environment(pid),
 		      answer = { .error = environment.error };
-	const char *id = environment.data != NULL ?
-	    variable_find(&environment, "PG_JOB=") :
-	    "";
+	const char *id = variable_find(&environment, "PG_JOB=");
 	struct label label = { .pid = pid };
 
 	if (record_id_valid(id) && pid != getpid()) {
@@ -53,22 +53,25 @@ label_compare(const void *left, const void *right)
 	return order != 0 ? order : a->pid - b->pid;
 }
 
-/* Returns them by id, with a live job's own label first; or NULL. */
+/* Returns them by id, with a live job's own label first; or null. */
 static struct label *
 labels_read(const struct jobs *live, size_t *count)
 {
 	struct label *carried =
 	    parallel_survey(label_ask, true, sizeof(*carried), count);
-	struct label *labels = carried == NULL ?
-	    NULL :
+
+	if (carried == nullptr)
+		return nullptr;
+
+	struct label *labels =
 	    reallocarray(carried, *count + live->count + 1, sizeof(*labels));
 
-	if (labels == NULL) {
+	if (labels == nullptr) {
 		free(carried);
-		return NULL;
+		return nullptr;
 	}
 	ARRAY_FOREACH(job, live) {
-		labels[*count] = (struct label){ 0 };
+		labels[*count] = (struct label){};
 		strlcpy(labels[(*count)++].id, job->record.id,
 		    sizeof(labels->id));
 	}
@@ -98,15 +101,15 @@ job_gather(const struct label *label, const struct label *end,
     abandoned_visit *visit, void *context)
 {
 	struct job job = { .known = true };
-	struct pidset carriers = { 0 };
-	struct tree members = { 0 };
+	struct pidset carriers = {};
+	struct tree members = {};
 	bool guarded = label->pid == 0;
 	int result = 0;
 
 	strlcpy(job.record.id, label->id, sizeof(job.record.id));
 	strlcpy(job.record.name, label->name, sizeof(job.record.name));
 	for (struct proc proc; result == 0 && !guarded && label < end;
-	     label++) {
+	    label++) {
 		if (proc_read(label->pid, &proc) == -1)
 			continue;
 		guarded = !pidset_has(&carriers, proc.ppid) &&
@@ -129,10 +132,10 @@ abandoned_each(const struct jobs *live, abandoned_visit *visit, void *context)
 {
 	size_t count;
 	struct label *labels = labels_read(live, &count);
-	int result = labels != NULL ? 0 : -1;
+	int result = labels != nullptr ? 0 : -1;
 
 	for (size_t first = 0, end = 0; result == 0 && first < count;
-	     first = end) {
+	    first = end) {
 		while (end < count &&
 		    strcmp(labels[end].id, labels[first].id) == 0)
 			end++;

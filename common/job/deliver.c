@@ -56,7 +56,7 @@ member_note(struct look *look, const struct member *member)
 
 	if (pidset_has(&look->guarded, proc->ppid))
 		pidset_add(&look->guarded, proc->pid);
-	else if (keeper_id(proc) != NULL) {
+	else if (keeper_id(proc) != nullptr) {
 		pidset_add(&look->guarded, proc->pid);
 		pidset_add(&look->guards, proc->pid);
 		pidset_add(&look->guards, proc->ppid);
@@ -179,7 +179,7 @@ member_send(struct look *look, const struct tree *tree, struct member *member)
 	if (pidset_has(&look->due, pid) && !member->signalled) {
 		const bool dies = !survives(&member->proc, delivery->signal);
 		const bool forker = pidset_has(&look->parents, pid) &&
-		    strchr("RD", member->proc.state) != NULL;
+		    strchr("RD", member->proc.state) != nullptr;
 
 		delivery->survived |= !dies;
 		member->signalled = true;

@@ -26,11 +26,11 @@ bool
 job_of_keeper(const struct proc *keeper, struct job *job)
 {
 	const char *id = keeper_id(keeper);
-	const int fd = id != NULL ? record_open(keeper->pid) : -1;
+	const int fd = id != nullptr ? record_open(keeper->pid) : -1;
 	struct proc parent;
 
 	/* With no record, it has ended, or only has the name of a keeper. */
-	if (id == NULL || (fd == -1 && errno == ENOENT))
+	if (id == nullptr || (fd == -1 && errno == ENOENT))
 		return false;
 	*job =
 	    (struct job){ .keeper = *keeper, .user = proc_user(keeper->pid) };
@@ -57,12 +57,12 @@ job_ask(pid_t pid)
 	    (proc_name(pid, name) == 0 &&
 		strncmp(name, KEEPER_PREFIX, strlen(KEEPER_PREFIX)) != 0) ||
 	    proc_read(pid, &keeper) == -1)
-		return (struct answer){ 0 };
+		return (struct answer){};
 	/* One of our own that we cannot read may be the job that is wanted. */
 	if (keeper.state == PROC_UNKNOWN && proc_user(pid) == geteuid())
 		return (struct answer){ .error = EIO };
 	return job_of_keeper(&keeper, &job) ? answer_copy(&job, sizeof(job)) :
-					      (struct answer){ 0 };
+					      (struct answer){};
 }
 
 static int
@@ -86,7 +86,7 @@ jobs_list(struct jobs *jobs)
 	jobs->at =
 	    parallel_survey(job_ask, false, sizeof(*jobs->at), &jobs->count);
 	jobs_sort(jobs);
-	return jobs->at != NULL ? 0 : -1;
+	return jobs->at != nullptr ? 0 : -1;
 }
 
 /* When a parent ends under us, its child has a new one, so start again. */
@@ -113,7 +113,7 @@ job_around(struct proc *proc, struct job *job)
 bool
 job_of_guard(const struct proc *proc, struct table *table, struct job *job)
 {
-	struct pids children = { 0 };
+	struct pids children = {};
 	bool found = job_of_keeper(proc, job);
 
 	if (!found)
@@ -132,5 +132,5 @@ job_of_guard(const struct proc *proc, struct table *table, struct job *job)
 const char *
 job_name(const struct job *job)
 {
-	return job->record.name[0] != '\0' ? job->record.name : NULL;
+	return job->record.name[0] != '\0' ? job->record.name : nullptr;
 }

@@ -32,5 +32,5 @@ bool job_of_guard(const struct proc *, struct table *, struct job *);
  */
 bool job_around(struct proc *, struct job *);
 
-/* Returns the job's name, or NULL if it has none or we may not know it. */
+/* Returns the job's name, or null if it has none or we may not know it. */
 const char *job_name(const struct job *);

@@ -23,7 +23,7 @@ keeper_id(const struct proc *proc)
 	    !record_id_valid(proc->name + prefix) ||
 	    (proc_name(proc->ppid, parent) == 0 &&
 		strcmp(parent, proc->name) == 0))
-		return NULL;
+		return nullptr;
 	return proc->name + prefix;
 }
 

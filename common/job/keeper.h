@@ -16,7 +16,7 @@ struct request {
 	msec_t grace;
 };
 
-/* Returns the id of the job that this process keeps, or NULL if none. */
+/* Returns the id of the job that this process keeps, or null if none. */
 const char *keeper_id(const struct proc *);
 
 /* Sends it a request.  Returns 0, or -1. */

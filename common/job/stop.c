@@ -15,16 +15,16 @@
  * How long to chase a tree that keeps growing, and at least how many times: a
  * fork bomb can starve us so that one pass takes all of that time.
  */
-#define CHASE SECOND
-#define CHASE_PASSES 16
+static constexpr msec_t CHASE = SECOND;
+enum { CHASE_PASSES = 16 };
 /* How long processes that we may not signal get to end by themselves. */
-#define DENIED_TIME ((msec_t)500)
+static constexpr msec_t DENIED_TIME = 500;
 /* From one round of KILL to the next, and from the first to a sweep. */
-#define ROUND_TIME ((msec_t)20)
-#define QUICK_TIME ((msec_t)250)
+static constexpr msec_t ROUND_TIME = 20;
+static constexpr msec_t QUICK_TIME = 250;
 /* The longest pause between two looks, and the longest wait for a wrapper. */
-#define PAUSE_MAX ((msec_t)100)
-#define WRAPPER_MAX (60 * SECOND)
+static constexpr msec_t PAUSE_MAX = 100;
+static constexpr msec_t WRAPPER_MAX = 60 * SECOND;
 
 static void
 grace_check(struct stop *stop)
@@ -80,7 +80,7 @@ stop_longest(msec_t grace)
 int
 stop_trace(struct stop *stop)
 {
-	if (stop->table == NULL)
+	if (stop->table == nullptr)
 		return RETRY(tree_trace(&stop->tree));
 	tree_prune(&stop->tree);
 	return RETRY(tree_grow(&stop->tree, stop->table));
@@ -146,7 +146,7 @@ static bool
 dumps_await(struct stop *stop, int *sent)
 {
 	struct tree *tree = &stop->tree;
-	struct pidset needed = { 0 };
+	struct pidset needed = {};
 	bool found = false;
 
 	if (clock_passed(stop->kills_began + stop->dump_time))
@@ -207,14 +207,14 @@ sweep(struct stop *stop)
 static void
 children_list(const struct tree *tree, struct pids *children)
 {
-	struct pidset spared = { 0 };
+	struct pidset spared = {};
 	size_t kept = 0;
 
 	children->count = 0;
 	ARRAY_FOREACH(member, tree)
 		if (member->spared)
 			pidset_add(&spared, member->proc.pid);
-	if (tree->outsiders == NULL ||
+	if (tree->outsiders == nullptr ||
 	    tree_index(tree->outsiders, &spared) == 0)
 		table_children_now(&tree->reaper, children);
 	ARRAY_FOREACH(pid, children)
@@ -231,12 +231,12 @@ children_list(const struct tree *tree, struct pids *children)
 static int
 children_kill(const struct tree *tree)
 {
-	struct pids children = { 0 };
+	struct pids children = {};
 	int killed = 0;
 
 	children_list(tree, &children);
 	ARRAY_FOREACH(pid, &children) {
-		if (tree->outsiders == NULL) /* they may share its group */
+		if (tree->outsiders == nullptr) /* they may share its group */
 			killpg(*pid, SIGKILL);
 		killed += kill(*pid, SIGKILL) == 0;
 	}
@@ -248,7 +248,7 @@ children_kill(const struct tree *tree)
 static bool
 children_are_zombies(const struct tree *tree)
 {
-	struct pids children = { 0 };
+	struct pids children = {};
 	struct proc proc;
 	size_t dead = 0;
 
@@ -350,7 +350,6 @@ stop_json(const struct stop *stop, struct json *json)
 {
 	json_number(json, "stopped", stop_count(stop));
 	json_number(json, "killed", stop->killed);
-	tree_json(stop->phase == STOP_FAILED ? &stop->tree :
-					       &(struct tree){ 0 },
+	tree_json(stop->phase == STOP_FAILED ? &stop->tree : &(struct tree){},
 	    stop->reason ?: survivor_reason, json, "survivors");
 }

@@ -7,12 +7,12 @@
 
 #include "job/deliver.h"
 
-#define STOP_DEFAULT_GRACE (10 * SECOND)
+constexpr msec_t STOP_DEFAULT_GRACE = 10 * SECOND;
 
 /* How long KILL has to make progress, a guard to react, a core dump to end. */
-#define STOP_PATIENCE (5 * SECOND)
-#define STOP_REACTION (2 * SECOND)
-#define STOP_DUMP_TIME (60 * SECOND)
+constexpr msec_t STOP_PATIENCE = 5 * SECOND;
+constexpr msec_t STOP_REACTION = 2 * SECOND;
+constexpr msec_t STOP_DUMP_TIME = 60 * SECOND;
 
 enum stop_phase { STOP_IDLE, STOP_GRACE, STOP_KILL, STOP_FAILED };
 

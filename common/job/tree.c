@@ -35,7 +35,7 @@ void
 tree_free(struct tree *tree)
 {
 	free(tree->at);
-	*tree = (struct tree){ 0 };
+	*tree = (struct tree){};
 }
 
 void
@@ -55,7 +55,7 @@ tree_find(const struct tree *tree, pid_t pid)
 	ARRAY_FOREACH(member, tree)
 		if (member->proc.pid == pid)
 			return member;
-	return NULL;
+	return nullptr;
 }
 
 int
@@ -70,7 +70,7 @@ tree_index(const struct tree *tree, struct pidset *set)
 int
 tree_merge(struct tree *tree, const struct tree *more)
 {
-	struct pidset known = { 0 };
+	struct pidset known = {};
 	int result = tree_index(tree, &known);
 
 	ARRAY_FOREACH(member, more)
@@ -138,7 +138,7 @@ walk_run(struct walk *walk)
 
 	if (tree_index(tree, &walk->seen) == -1 ||
 	    pidset_add(&walk->seen, walk->self) == -1 ||
-	    (tree->outsiders != NULL &&
+	    (tree->outsiders != nullptr &&
 		tree_index(tree->outsiders, &walk->seen) == -1))
 		return -1;
 
@@ -174,7 +174,7 @@ tree_grow(struct tree *tree, struct table *table)
 int
 tree_trace(struct tree *tree)
 {
-	struct table table = { 0 };
+	struct table table = {};
 
 	tree_prune(tree);
 
@@ -267,10 +267,10 @@ tree_signal(const struct tree *tree, struct member *member, int signo)
 		member->error = errno;
 		return;
 	}
-	if (signo != 0 && handle_signal(&handle, signo, NULL) == -1)
+	if (signo != 0 && handle_signal(&handle, signo, nullptr) == -1)
 		member->error = errno;
 	if (signo != SIGKILL)
-		handle_signal(&handle, SIGCONT, NULL);
+		handle_signal(&handle, SIGCONT, nullptr);
 	fd_close(handle.fd);
 }
 
@@ -292,10 +292,10 @@ tree_json(const struct tree *tree, tree_reason *reason, struct json *json,
 {
 	json_open(json, key, '[');
 	ARRAY_FOREACH(member, tree) {
-		json_open(json, NULL, '{');
+		json_open(json, nullptr, '{');
 		json_number(json, "pid", member->proc.pid);
 		json_string(json, "name", member->proc.name);
-		if (reason != NULL)
+		if (reason != nullptr)
 			json_string(json, "reason", reason(member));
 		json_close(json, '}');
 	}

@@ -49,10 +49,10 @@ int tree_trace(struct tree *);
 /* Sends a signal, or with 0 none; and after any but KILL, CONT. */
 void tree_signal(const struct tree *, struct member *, int signo);
 
-struct member *tree_find(const struct tree *, pid_t); /* or NULL */
+struct member *tree_find(const struct tree *, pid_t); /* or null */
 int tree_index(const struct tree *, struct pidset *); /* adds each pid */
 
-/* Says why a member is listed.  May be NULL. */
+/* Says why a member is listed.  May be null. */
 typedef const char *tree_reason(const struct member *);
 
 /* Returns text, filled as in "sleep (12), node (14) and 3 more". */

@@ -36,13 +36,13 @@ wrapper_find(const char *name)
 		if (strlen(wrappers[i].name) == length &&
 		    strncmp(name, wrappers[i].name, length) == 0)
 			return &wrappers[i];
-	return NULL;
+	return nullptr;
 }
 
 bool
 wrapper_is_known(const char *name)
 {
-	return wrapper_find(name) != NULL;
+	return wrapper_find(name) != nullptr;
 }
 
 /* A long option counts as its first letter. */
@@ -65,9 +65,10 @@ has_option(const struct wrapper *wrapper, pid_t pid, char letter)
 		const bool is_long = word[1] == '-';
 		const size_t valued = strcspn(word, wrapper->valued);
 
-		found |= memchr(word, letter, is_long ? 3 : valued) != NULL;
-		is_value = is_long ? valued == 2 && strchr(word, '=') == NULL :
-				     valued + 1 == strlen(word);
+		found |= memchr(word, letter, is_long ? 3 : valued) != nullptr;
+		is_value = is_long ?
+		    valued == 2 && strchr(word, '=') == nullptr :
+		    valued + 1 == strlen(word);
 	}
 	free(arguments.data);
 	return found;
@@ -79,9 +80,9 @@ wrapper_reaches_group(const struct proc *child)
 	const bool leads = child->pgid == child->pid;
 	char name[PROC_NAME_SIZE];
 	const struct wrapper *wrapper =
-	    proc_name(child->ppid, name) == 0 ? wrapper_find(name) : NULL;
+	    proc_name(child->ppid, name) == 0 ? wrapper_find(name) : nullptr;
 
-	switch (wrapper != NULL ? wrapper->reach : REACH_CHILD) {
+	switch (wrapper != nullptr ? wrapper->reach : REACH_CHILD) {
 	case REACH_SESSION:
 		return child->sid == child->pid;
 	case REACH_WITH_G:

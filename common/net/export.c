@@ -30,14 +30,14 @@ foreign_move(int fd, int lowest)
 static int
 fd_place(int fd, int target, struct slots *slots, int *extra)
 {
-	int *ours = *extra == target ? extra : NULL;
+	int *ours = *extra == target ? extra : nullptr;
 
 	if (fd == target)
 		return fcntl(fd, F_SETFD, 0);
 	ARRAY_FOREACH(slot, slots)
 		if (slot->fd == target)
 			ours = &slot->fd;
-	if (ours != NULL ?
+	if (ours != nullptr ?
 		(*ours = fcntl(target, F_DUPFD_CLOEXEC, target)) == -1 :
 		fcntl(target, F_GETFD) == 0 &&
 		    foreign_move(target, SOCKETS_FIRST + (int)slots->count) ==
@@ -63,11 +63,11 @@ descriptors_place(struct slots *slots, int extra, int extra_at)
 static int
 list_export(const struct slots *slots, const char *name, unsigned dialect)
 {
-	char *text = NULL, bare[ADDRESS_SIZE];
+	char *text = nullptr, bare[ADDRESS_SIZE];
 	size_t length;
 	FILE *out = open_memstream(&text, &length);
 
-	if (out == NULL)
+	if (out == nullptr)
 		return -1;
 	ARRAY_FOREACH(slot, slots) {
 		if (dialect == EXPORT_NGINX)

@@ -14,7 +14,7 @@ static int
 problems_tell(struct sockets *sockets)
 {
 	ARRAY_FOREACH(slot, &sockets->slots)
-		if (slot->problem != NULL)
+		if (slot->problem != nullptr)
 			text_append(sockets->why, sizeof(sockets->why),
 			    "%sdescriptor %d (%s) is %s",
 			    sockets->why[0] != '\0' ? "; " : "inherited ",
@@ -47,7 +47,7 @@ slot_claim(struct slots *slots, const struct slot *wanted)
 static int
 listens_place(struct slots *slots, const struct slots *listen)
 {
-	struct slots claimed = { 0 };
+	struct slots claimed = {};
 	size_t gap = 0;
 	int result = 0;
 

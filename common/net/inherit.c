@@ -49,9 +49,9 @@ sockets_inherit(struct sockets *sockets)
 		   *names = getenv("LISTEN_FDNAMES");
 	long long count, owner = getpid(), named = 1;
 
-	if (fds == NULL)
+	if (fds == nullptr)
 		return 0;
-	if (pid != NULL && parse_number(pid, 1, PID_LAST, &owner) == -1)
+	if (pid != nullptr && parse_number(pid, 1, PID_LAST, &owner) == -1)
 		return sockets_fail(sockets,
 		    "LISTEN_PID is '%.40s', which is no pid", pid);
 	if (owner != getpid()) {
@@ -63,9 +63,10 @@ sockets_inherit(struct sockets *sockets)
 		    "LISTEN_FDS is '%.40s', not a number from 0 to %d", fds,
 		    SOCKETS_MAX);
 	for (const char *colon = names;
-	     colon != NULL && (colon = strchr(colon, ':')) != NULL; colon++)
+	    colon != nullptr && (colon = strchr(colon, ':')) != nullptr;
+	    colon++)
 		named++;
-	if (names != NULL && count > 0 && named != count)
+	if (names != nullptr && count > 0 && named != count)
 		return sockets_fail(sockets,
 		    "LISTEN_FDNAMES has too %s names: %lld, and LISTEN_FDS is %lld",
 		    named < count ? "few" : "many", named, count);
@@ -129,7 +130,8 @@ socket_take(const struct descriptor *each, void *context)
 	if (slot.fd == -1)
 		return errno == EBADF ? 0 : -1;
 	slot_check(&slot);
-	if (slot.problem != NULL || (fcntl(slot.fd, F_GETFL) & SLOT_PRIVATE) ||
+	if (slot.problem != nullptr ||
+	    (fcntl(slot.fd, F_GETFL) & SLOT_PRIVATE) ||
 	    (slot.address.type == SOCK_DGRAM &&
 		address_port(&slot.address) == 0)) {
 		close(slot.fd);
@@ -143,7 +145,7 @@ sockets_take(struct sockets *sockets, pid_t from)
 {
 	const char *problem = table_problem();
 
-	if (problem != NULL)
+	if (problem != nullptr)
 		return sockets_fail(sockets, "%s", problem);
 	if (!borrowing_is_allowed())
 		return sockets_fail(sockets,

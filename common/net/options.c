@@ -17,12 +17,12 @@ const struct cli_option socket_options[] = {
 	{ ONLY, "only", "NAME", "pass on only the sockets of this name" },
 	{ EXPORT, "export", "DIALECT",
 	    "also as nginx, server-starter or stdin" },
-	{ BLOCKING, "blocking", NULL,
+	{ BLOCKING, "blocking", nullptr,
 	    "clear O_NONBLOCK, also on an inherited socket" },
-	{ NONBLOCKING, "nonblocking", NULL, "set O_NONBLOCK" },
+	{ NONBLOCKING, "nonblocking", nullptr, "set O_NONBLOCK" },
 	{ MODE, "mode", "OCTAL", "the mode of a new Unix path (0600)" },
 	{ BACKLOG, "backlog", "N", "the length of the queue of connections" },
-	{ 0 },
+	{},
 };
 
 static void
@@ -34,7 +34,7 @@ listen_add(struct slots *listen)
 	const char *expected =
 	    address_parse(named ? optarg + length + 1 : optarg, &slot.address);
 
-	if (expected != NULL)
+	if (expected != nullptr)
 		cli_reject(expected);
 	for (size_t i = 0; named && i < length; i++)
 		if (optarg[i] < ' ' || optarg[i] > '~')

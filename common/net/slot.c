@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stddef.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,7 +11,7 @@
 #include "base/retry.h"
 #include "net/slot.h"
 
-#define LOCK_PATIENCE (5 * SECOND)
+static constexpr msec_t LOCK_PATIENCE = 5 * SECOND;
 #define PATH_TAKEN "another process is listening there"
 
 static const char *
@@ -28,7 +27,7 @@ socket_problem(struct slot *slot)
 		&size) == -1)
 		return strerror(errno);
 	if (listening)
-		return NULL;
+		return nullptr;
 	if (getpeername(slot->fd, (struct sockaddr *)&peer, &length) == 0)
 		return "a connected socket, not a listener";
 	if (address->type != SOCK_DGRAM)
@@ -37,7 +36,7 @@ socket_problem(struct slot *slot)
 		address->length <= offsetof(struct sockaddr_un, sun_path) :
 		address_port(address) == 0)
 		return "a datagram socket that is not bound";
-	return NULL;
+	return nullptr;
 }
 
 static int
@@ -64,7 +63,7 @@ slot_check(struct slot *slot)
 						       "a file, not a socket";
 	else
 		slot->problem = socket_problem(slot);
-	if (slot->problem == NULL && address_path(&slot->address) != NULL)
+	if (slot->problem == nullptr && address_path(&slot->address) != nullptr)
 		path_note(slot);
 }
 
@@ -75,7 +74,7 @@ stale_remove(const struct address *address)
 	struct stat st;
 
 	if (lstat(address_path(address), &st) == -1)
-		return errno == ENOENT ? NULL : strerror(errno);
+		return errno == ENOENT ? nullptr : strerror(errno);
 	if (!S_ISSOCK(st.st_mode))
 		return "a file that is no socket is in the way";
 
@@ -89,14 +88,20 @@ stale_remove(const struct address *address)
 	if (errno != ENOENT &&
 	    (errno != ECONNREFUSED || unlink(address_path(address)) == -1))
 		return strerror(errno);
-	return NULL;
+	return nullptr;
 }
 
+/* In C23, the <libgen.h> of musl 1.2.3 clashes with <string.h>: no dirname. */
 static int
 directory_lock(struct address address)
 {
 	const msec_t deadline = clock_after(LOCK_PATIENCE);
-	int fd = open(dirname(address.un.sun_path),
+	char *const slash = strrchr(address.un.sun_path, '/');
+
+	if (slash != nullptr)
+		slash[1] = '\0';
+
+	const int fd = open(slash != nullptr ? address.un.sun_path : ".",
 	    O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	while (fd != -1 && flock(fd, LOCK_EX | LOCK_NB) == -1) {
@@ -123,7 +128,7 @@ path_rebind(const struct slot *slot)
 
 	const char *problem = stale_remove(address);
 
-	if (problem == NULL &&
+	if (problem == nullptr &&
 	    bind(slot->fd, &address->any, address->length) == -1)
 		problem = errno == EADDRINUSE ? PATH_TAKEN : strerror(errno);
 	close(lock);
@@ -134,14 +139,14 @@ static const char *
 path_bind(struct slot *slot, mode_t mode)
 {
 	const mode_t old = umask(~mode & 0777);
-	const char *problem = NULL;
+	const char *problem = nullptr;
 
 	if (bind(slot->fd, &slot->address.any, slot->address.length) == -1)
 		problem =
 		    errno == EADDRINUSE ? path_rebind(slot) : strerror(errno);
 	umask(old);
-	return problem == NULL && path_note(slot) == -1 ? strerror(errno) :
-							  problem;
+	return problem == nullptr && path_note(slot) == -1 ? strerror(errno) :
+							     problem;
 }
 
 static const char *
@@ -164,7 +169,7 @@ network_bind(const struct slot *slot)
 		return errno == EADDRINUSE ?
 		    "it is in use; pg-status --port PORT shows by whom" :
 		    strerror(errno);
-	return NULL;
+	return nullptr;
 }
 
 int
@@ -178,17 +183,17 @@ slot_bind(struct slot *slot, mode_t mode, int backlog)
 	if (slot->fd == -1)
 		slot->problem = strerror(errno);
 	else
-		slot->problem = address_path(address) != NULL ?
+		slot->problem = address_path(address) != nullptr ?
 		    path_bind(slot, mode) :
 		    network_bind(slot);
-	if (slot->problem == NULL &&
+	if (slot->problem == nullptr &&
 	    ((address->type == SOCK_STREAM &&
 		 listen(slot->fd, backlog) == -1) ||
 		(address->any.sa_family != AF_UNIX &&
 		    address_port(address) == 0 &&
 		    address_of(slot->fd, &slot->address) == -1)))
 		slot->problem = strerror(errno);
-	if (slot->problem == NULL)
+	if (slot->problem == nullptr)
 		return 0;
 	slot_release(slot);
 	return -1;
@@ -198,7 +203,7 @@ bool
 slot_remove_stale(const struct address *address)
 {
 	const int lock = RETRY(directory_lock(*address));
-	const bool removed = lock != -1 && stale_remove(address) == NULL;
+	const bool removed = lock != -1 && stale_remove(address) == nullptr;
 
 	fd_close(lock);
 	return removed;

@@ -17,7 +17,7 @@ enum origin { ORIGIN_INHERITED, ORIGIN_TAKEN, ORIGIN_BOUND };
 struct slot {
 	int fd;
 	char name[SLOT_NAME_MAX + 1];
-	const char *problem; /* NULL if it passes */
+	const char *problem; /* null if it passes */
 	enum origin origin;
 	bool grouped; /* to be bound as the first of an SO_REUSEPORT group */
 	struct address address;

@@ -20,8 +20,8 @@ void
 sockets_release(struct sockets *sockets)
 {
 	ARRAY_FOREACH(slot, &sockets->slots)
-		if (slot->problem == NULL)
+		if (slot->problem == nullptr)
 			slot_release(slot);
 	free(sockets->slots.at);
-	sockets->slots = (struct slots){ 0 };
+	sockets->slots = (struct slots){};
 }

@@ -19,5 +19,5 @@ struct sockets {
 void sockets_release(struct sockets *);
 
 /* Sets why.  Returns -1. */
-int sockets_fail(struct sockets *, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]]
+int sockets_fail(struct sockets *, const char *format, ...);

@@ -14,9 +14,11 @@ field_read(pid_t tid, const char *file, const char *label, int base)
 	char text[4096];
 	const char *field = procfs_read(tid, file, text, sizeof(text)) > 0 ?
 	    strstr(text, label) :
-	    NULL;
+	    nullptr;
 
-	return field != NULL ? strtoll(field + strlen(label), NULL, base) : -1;
+	return field != nullptr ?
+	    strtoll(field + strlen(label), nullptr, base) :
+	    -1;
 }
 
 pid_t

@@ -22,7 +22,7 @@ thread_visit(struct descriptor *each,
     int (*visit)(const struct descriptor *, void *), void *context)
 {
 	int directory = procfs_open(each->tid, "fd", O_RDONLY | O_DIRECTORY);
-	struct pids fds = { 0 };
+	struct pids fds = {};
 	int result = directory == -1 ? -1 : procfs_numbers(directory, &fds);
 
 	for (size_t i = 0; result == 0 && i < fds.count; i++) {
@@ -35,7 +35,7 @@ thread_visit(struct descriptor *each,
 			result = visit(each, context);
 		else if (errno != ENOENT)
 			result = -1;
-		each->link = NULL;
+		each->link = nullptr;
 	}
 	fd_close(directory);
 	free(fds.at);
@@ -63,7 +63,7 @@ descriptor_socket(const struct descriptor *each)
 
 	if (strncmp(each->link, prefix, strlen(prefix)) != 0)
 		return 0;
-	return strtoull(each->link + strlen(prefix), NULL, 10);
+	return strtoull(each->link + strlen(prefix), nullptr, 10);
 }
 
 int
@@ -106,9 +106,10 @@ info_read(const struct descriptor *each)
 bool
 descriptor_locks(const struct descriptor *each, const struct stat *file)
 {
-	char *info = each->link[0] == '/' ? info_read(each) : NULL;
+	char *info = each->link[0] == '/' ? info_read(each) : nullptr;
 	struct stat st;
-	const bool locks = info != NULL && strstr(info, "\nlock:") != NULL &&
+	const bool locks = info != nullptr &&
+	    strstr(info, "\nlock:") != nullptr &&
 	    descriptor_stat(each->tid, each->fd, &st) == 0 &&
 	    st.st_ino == file->st_ino && st.st_dev == file->st_dev;
 
@@ -127,7 +128,7 @@ descriptor_each_polled(const struct descriptor *each,
 	if (strcmp(each->link, "anon_inode:[eventpoll]") != 0)
 		return;
 	next = text = info_read(each);
-	for (char *line; (line = strsep(&next, "\n")) != NULL;)
+	for (char *line; (line = strsep(&next, "\n")) != nullptr;)
 		if (sscanf(line,
 			"tfd: %d events: %x data: %llx pos:%*d ino:%llx",
 			&polled.fd, &polled.events, &polled.data,

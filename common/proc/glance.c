@@ -21,7 +21,8 @@ number_after(const char *text, const char *label)
 {
 	const char *found = strstr(text, label);
 
-	return found != NULL ? strtoll(found + strlen(label), NULL, 10) : 0;
+	return found != nullptr ? strtoll(found + strlen(label), nullptr, 10) :
+				  0;
 }
 
 struct writes

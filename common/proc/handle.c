@@ -42,8 +42,9 @@ handle_signal(const struct handle *handle, int signo, siginfo_t *queued)
 		return 0;
 	if (handle->fd != -1 && errno == ESRCH)
 		return -1;
-	return queued != NULL ? sigqueue(handle->pid, signo, queued->si_value) :
-				kill(handle->pid, signo);
+	return queued != nullptr ?
+	    sigqueue(handle->pid, signo, queued->si_value) :
+	    kill(handle->pid, signo);
 }
 
 int

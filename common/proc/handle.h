@@ -10,7 +10,7 @@
 #include "proc/proc.h"
 
 /* How often to look at a process that no pidfd watches. */
-#define HANDLE_POLL ((msec_t)50)
+constexpr msec_t HANDLE_POLL = 50;
 
 struct handle {
 	pid_t pid;
@@ -24,7 +24,7 @@ int handle_borrow(int pidfd, int fd);
 /* Refreshes proc.  Fails with ESRCH if it is gone, EACCES if unreadable. */
 int handle_open(struct handle *, struct proc *proc);
 
-/* As kill(2); or, unless queued is NULL, as sigqueue(3). */
+/* As kill(2); or, unless queued is null, as sigqueue(3). */
 int handle_signal(const struct handle *, int signo, siginfo_t *queued);
 
 /* Opens, signals and closes.  Returns 0, or -1. */

@@ -11,9 +11,9 @@ status_field(pid_t pid, const char *label)
 {
 	size_t length;
 	char *status = procfs_slurp(pid, "status", &length);
-	const char *line = status != NULL ? strstr(status, label) : NULL;
+	const char *line = status != nullptr ? strstr(status, label) : nullptr;
 	const uint64_t value =
-	    line != NULL ? strtoull(line + strlen(label), NULL, 16) : 0;
+	    line != nullptr ? strtoull(line + strlen(label), nullptr, 16) : 0;
 
 	free(status);
 	return value;
@@ -41,8 +41,8 @@ inspect_handling(const struct proc *proc, int signo)
 		    HANDLING_YES;
 	if (procfs_read(proc->pid, "wchan", place, sizeof(place)) <= 1)
 		return HANDLING_UNSURE;
-	return strstr(place, "sigtimedwait") != NULL ? HANDLING_YES :
-						       HANDLING_NO;
+	return strstr(place, "sigtimedwait") != nullptr ? HANDLING_YES :
+							  HANDLING_NO;
 }
 
 /*
@@ -71,7 +71,7 @@ thread_is_running(pid_t pid, pid_t tid)
 bool
 inspect_is_running(pid_t pid)
 {
-	struct pids tids = { 0 };
+	struct pids tids = {};
 	bool running = false;
 
 	proc_threads(pid, &tids);

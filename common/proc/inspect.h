@@ -4,7 +4,7 @@
 #include "proc/proc.h"
 
 /* A signal in the masks of struct proc. */
-#define SIGNAL_BIT(signo) ((uint64_t)1 << ((signo)-1))
+#define SIGNAL_BIT(signo) ((uint64_t)1 << ((signo) - 1))
 
 enum handling { HANDLING_NO, HANDLING_YES, HANDLING_UNSURE };
 

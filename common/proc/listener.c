@@ -89,7 +89,7 @@ namespace_visit(struct listeners *listeners, struct resident from, int port)
 static struct answer
 sockets_ask(pid_t pid)
 {
-	struct inodes inodes = { 0 };
+	struct inodes inodes = {};
 	int error = descriptors_sockets(pid, &inodes) == -1 ? errno : 0;
 
 	if (error != 0 && getpgid(pid) == -1 && errno == ESRCH)
@@ -128,7 +128,7 @@ holders_match(struct holdings *holdings, const struct pids *pids,
 			struct listener *found = bsearch(inode, known->at,
 			    known->count, sizeof(*found), inode_compare);
 
-			if (found == NULL || found->pid == pids->at[i])
+			if (found == nullptr || found->pid == pids->at[i])
 				continue;
 			found->pid = pids->at[i];
 			if (ARRAY_PUSH(&holdings->held, *found) == -1)
@@ -144,7 +144,7 @@ resident_read(pid_t pid, struct resident *resident)
 {
 	struct stat st;
 
-	*resident = (struct resident){ 0 };
+	*resident = (struct resident){};
 	if (procfs_stat(pid, "ns/net", &st) == -1 &&
 	    ((pid = procfs_other_thread(pid)) == -1 ||
 		procfs_stat(pid, "ns/net", &st) == -1))
@@ -159,7 +159,7 @@ abroad_load(struct listeners *known, const struct pids *pids,
     const struct answer *answers, int port)
 {
 	struct resident self, *all = calloc(pids->count + 1, sizeof(*all));
-	int result = all != NULL ? resident_read(getpid(), &self) : -1;
+	int result = all != nullptr ? resident_read(getpid(), &self) : -1;
 	size_t count = 1;
 
 	for (size_t i = 0; result == 0 && i < pids->count; i++)
@@ -179,18 +179,18 @@ int
 holdings_read(struct holdings *holdings, const struct pids *pids, int port,
     bool abroad)
 {
-	struct pids all = { 0 };
-	struct answer *answers = NULL;
+	struct pids all = {};
+	struct answer *answers = nullptr;
 	int result = listeners_load(&holdings->known, port);
 
 	if (result == -1 || (!abroad && holdings->known.count == 0))
 		return result;
-	if (pids == NULL) {
+	if (pids == nullptr) {
 		result = table_list(&all);
 		pids = &all;
 	}
 	if (result == -1 ||
-	    (answers = parallel_ask(pids, sockets_ask, false)) == NULL ||
+	    (answers = parallel_ask(pids, sockets_ask, false)) == nullptr ||
 	    (abroad &&
 		abroad_load(&holdings->known, pids, answers, port) == -1) ||
 	    holders_match(holdings, pids, answers) == -1)
@@ -206,7 +206,7 @@ holdings_free(struct holdings *holdings)
 	free(holdings->known.at);
 	free(holdings->held.at);
 	pidset_free(&holdings->unread);
-	*holdings = (struct holdings){ 0 };
+	*holdings = (struct holdings){};
 }
 
 bool

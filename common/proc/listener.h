@@ -42,8 +42,8 @@ struct holdings {
 int listeners_load(struct listeners *, int port);
 
 /*
- * Reads what these processes hold, or with NULL all, on one port or on any; and
- * with abroad, also in their own network namespaces.  Returns 0, or -1.
+ * Reads what these processes hold, or with null all, on one port or on any;
+ * and with abroad, also in their own network namespaces.  Returns 0, or -1.
  */
 int holdings_read(struct holdings *, const struct pids *, int port,
     bool abroad);

@@ -11,16 +11,16 @@
 static struct answer
 strings_read(pid_t pid, const char *file)
 {
-	struct answer answer = { 0 };
+	struct answer answer = {};
 	pid_t tid;
 
 	answer.data = procfs_slurp(pid, file, &answer.size);
-	answer.error = answer.data == NULL ? errno : 0;
+	answer.error = answer.data == nullptr ? errno : 0;
 	/* A main thread that has ended has no memory to show. */
 	if (answer.size == 0 && (tid = procfs_other_thread(pid)) != -1) {
 		free(answer.data);
 		answer.data = procfs_slurp(tid, file, &answer.size);
-		answer.error = answer.data == NULL ? errno : 0;
+		answer.error = answer.data == nullptr ? errno : 0;
 	}
 	return answer;
 }

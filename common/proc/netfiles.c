@@ -20,7 +20,7 @@ inet_parse(const struct socket_table *table, const char *line,
     struct listener *listener)
 {
 	char hex[33] = "";
-	uint32_t words[4] = { 0 };
+	uint32_t words[4] = {};
 	unsigned long long inode;
 	unsigned port, state;
 
@@ -47,12 +47,12 @@ unix_parse(const char *line, struct listener *listener, struct listener **last)
 
 	if (sscanf(line, "%*[^: ]: %*8x %*8x %8x %4x %*2x %llu%n", &flags,
 		&type, &inode, &end) != 3) {
-		if (*last != NULL)
+		if (*last != nullptr)
 			text_append((*last)->address, sizeof((*last)->address),
 			    "\n%s", line);
 		return false;
 	}
-	*last = NULL;
+	*last = nullptr;
 	listener->inode = inode;
 	text_append(listener->address, sizeof(listener->address), "%s",
 	    line + end + (line[end] == ' '));
@@ -64,10 +64,10 @@ int
 netfiles_parse(const struct socket_table *table, char *text,
     struct listeners *listeners)
 {
-	struct listener *last = NULL;
+	struct listener *last = nullptr;
 
 	for (char *line;
-	     (line = strsep(&text, "\n")) != NULL && text != NULL;) {
+	    (line = strsep(&text, "\n")) != nullptr && text != nullptr;) {
 		struct listener listener = { .protocol = table->protocol };
 
 		if (table->protocol == PROTOCOL_UNIX ?
@@ -90,21 +90,21 @@ tcp_read(const struct socket_table *table, pid_t pid,
     struct listeners *listeners)
 {
 	const int fd = procfs_open(pid, table->file, O_RDONLY);
-	FILE *in = fd != -1 ? fdopen(fd, "r") : NULL;
+	FILE *in = fd != -1 ? fdopen(fd, "r") : nullptr;
 	struct listener row = { .protocol = PROTOCOL_TCP };
 	char line[256];
-	int result = in != NULL && fgets(line, sizeof(line), in) ? 0 : -1;
+	int result = in != nullptr && fgets(line, sizeof(line), in) ? 0 : -1;
 
 	for (int connections = 0; result == 0 &&
-	     connections < CONNECTIONS_READ &&
-	     fgets(line, sizeof(line), in) != NULL;)
+	    connections < CONNECTIONS_READ &&
+	    fgets(line, sizeof(line), in) != nullptr;)
 		if (inet_parse(table, line, &row))
 			result = ARRAY_PUSH(listeners, row);
 		else
 			connections++;
-	if (in != NULL && ferror(in))
+	if (in != nullptr && ferror(in))
 		result = -1;
-	if (in != NULL)
+	if (in != nullptr)
 		fclose(in);
 	else
 		fd_close(fd);
@@ -120,7 +120,8 @@ netfiles_read(const struct socket_table *table, pid_t pid,
 
 	size_t length;
 	char *text = procfs_slurp(pid, table->file, &length);
-	int result = text == NULL ? -1 : netfiles_parse(table, text, listeners);
+	int result =
+	    text == nullptr ? -1 : netfiles_parse(table, text, listeners);
 
 	free(text);
 	return result;

@@ -14,8 +14,8 @@
 #include "proc/table.h"
 
 /* With no answer for this long, add workers; and for this long, give up. */
-#define STALL ((msec_t)20)
-#define PATIENCE SECOND
+static constexpr msec_t STALL = 20;
+static constexpr msec_t PATIENCE = SECOND;
 
 enum { PIDS_PER_WORKER = 32, CPUS_MAX = 8, WORKERS_MAX = 512 };
 
@@ -25,7 +25,7 @@ struct batch {
 	pthread_cond_t finished;
 	question *ask;
 	const pid_t *pids;
-	struct answer *answers; /* NULL once the caller has left */
+	struct answer *answers; /* null once the caller has left */
 	size_t count, taken, done;
 	int users;
 };
@@ -45,7 +45,7 @@ batch_leave(struct batch *batch)
 static void
 batch_work(struct batch *batch)
 {
-	while (batch->answers != NULL && batch->taken < batch->count) {
+	while (batch->answers != nullptr && batch->taken < batch->count) {
 		size_t index = batch->taken++;
 		pid_t pid = batch->pids[index];
 
@@ -53,7 +53,7 @@ batch_work(struct batch *batch)
 		struct answer answer = batch->ask(pid);
 
 		pthread_mutex_lock(&batch->lock);
-		if (batch->answers == NULL)
+		if (batch->answers == nullptr)
 			free(answer.data);
 		else
 			batch->answers[index] = answer;
@@ -70,7 +70,7 @@ worker_run(void *context)
 	pthread_mutex_lock(&batch->lock);
 	batch_work(batch);
 	batch_leave(batch);
-	return NULL;
+	return nullptr;
 }
 
 static void
@@ -82,12 +82,12 @@ workers_add(struct batch *batch, size_t count)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	for (; count > 0 && batch->users < WORKERS_MAX &&
-	     pthread_create(&thread, NULL, worker_run, batch) == 0;
-	     count--) {
+	    pthread_create(&thread, nullptr, worker_run, batch) == 0;
+	    count--) {
 		pthread_detach(thread);
 		batch->users++;
 	}
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	pthread_sigmask(SIG_SETMASK, &old, nullptr);
 }
 
 static size_t
@@ -107,7 +107,7 @@ batch_await(struct batch *batch, msec_t patience)
 	msec_t deadline = clock_after(patience);
 
 	for (size_t seen = batch->done;
-	     batch->done < batch->count && !clock_passed(deadline);) {
+	    batch->done < batch->count && !clock_passed(deadline);) {
 		msec_t until = clock_after(STALL);
 		struct timespec ts = { until / SECOND,
 			until % SECOND * 1000000 };
@@ -127,12 +127,13 @@ struct answer *
 parallel_ask(const struct pids *pids, question *ask, bool may_block)
 {
 	struct answer *answers = calloc(pids->count + 1, sizeof(*answers));
-	struct batch *batch = answers != NULL ? malloc(sizeof(*batch)) : NULL;
+	struct batch *batch =
+	    answers != nullptr ? malloc(sizeof(*batch)) : nullptr;
 	pthread_condattr_t monotonic;
 
-	if (batch == NULL) {
+	if (batch == nullptr) {
 		free(answers);
-		return NULL;
+		return nullptr;
 	}
 	for (size_t i = 0; i < pids->count; i++)
 		answers[i].error = ETIMEDOUT;
@@ -152,7 +153,7 @@ parallel_ask(const struct pids *pids, question *ask, bool may_block)
 	if (!may_block || batch->users == 1)
 		batch_work(batch);
 	batch_await(batch, may_block ? PATIENCE : NEVER);
-	batch->answers = NULL;
+	batch->answers = nullptr;
 	batch_leave(batch);
 	return answers;
 }
@@ -160,18 +161,20 @@ parallel_ask(const struct pids *pids, question *ask, bool may_block)
 void *
 parallel_survey(question *ask, bool may_block, size_t size, size_t *count)
 {
-	struct pids pids = { 0 };
-	struct answer *answers =
-	    table_list(&pids) == 0 ? parallel_ask(&pids, ask, may_block) : NULL;
-	char *items = answers != NULL ? calloc(pids.count + 1, size) : NULL;
+	struct pids pids = {};
+	struct answer *answers = table_list(&pids) == 0 ?
+	    parallel_ask(&pids, ask, may_block) :
+	    nullptr;
+	char *items =
+	    answers != nullptr ? calloc(pids.count + 1, size) : nullptr;
 
 	*count = 0;
-	for (size_t i = 0; items != NULL && i < pids.count; i++)
+	for (size_t i = 0; items != nullptr && i < pids.count; i++)
 		if (procfs_is_fault(errno = answers[i].error)) {
 			free(items);
-			items = NULL;
+			items = nullptr;
 			*count = 0;
-		} else if (answers[i].data != NULL)
+		} else if (answers[i].data != nullptr)
 			memcpy(items + size * (*count)++, answers[i].data,
 			    size);
 	parallel_free(answers, pids.count);
@@ -184,7 +187,7 @@ answer_copy(const void *data, size_t size)
 {
 	void *copy = malloc(size);
 
-	if (copy == NULL)
+	if (copy == nullptr)
 		return (struct answer){ .error = errno };
 	return (struct answer){ memcpy(copy, data, size), size, 0 };
 }
@@ -192,7 +195,7 @@ answer_copy(const void *data, size_t size)
 void
 parallel_free(struct answer *answers, size_t count)
 {
-	for (size_t i = 0; answers != NULL && i < count; i++)
+	for (size_t i = 0; answers != nullptr && i < count; i++)
 		free(answers[i].data);
 	free(answers);
 }

@@ -54,21 +54,21 @@ proc_parse(const char *line, struct proc *proc)
 	const char *open = strchr(line, '('), *close = strrchr(line, ')');
 	long long field[EXIT_SIGNAL + 1];
 
-	if (open == NULL || close == NULL || close < open || close[1] != ' ' ||
-	    close[2] == '\0')
+	if (open == nullptr || close == nullptr || close < open ||
+	    close[1] != ' ' || close[2] == '\0')
 		return -1;
 
 	const char *next = close + 3;
 
 	for (int i = PPID; i <= EXIT_SIGNAL; i++) {
-		if (next == NULL || *next++ != ' ')
+		if (next == nullptr || *next++ != ' ')
 			return -1;
 		field[i] =
-		    i <= RSS || i >= BLOCKED ? strtoll(next, NULL, 10) : 0;
+		    i <= RSS || i >= BLOCKED ? strtoll(next, nullptr, 10) : 0;
 		next = strchr(next, ' ');
 	}
 	*proc = (struct proc){
-		.pid = (pid_t)strtol(line, NULL, 10),
+		.pid = (pid_t)strtol(line, nullptr, 10),
 		.ppid = (pid_t)field[PPID],
 		.pgid = (pid_t)field[PGRP],
 		.sid = (pid_t)field[SESSION],
@@ -190,7 +190,7 @@ proc_program(pid_t pid, char *path, size_t size)
 ticks_t
 proc_now(void)
 {
-	struct timespec now = { 0 };
+	struct timespec now = {};
 	ticks_t rate = sysconf(_SC_CLK_TCK);
 
 	clock_gettime(CLOCK_BOOTTIME, &now);
@@ -213,7 +213,7 @@ proc_age(const struct proc *proc)
 time_t
 proc_birth(const struct proc *proc)
 {
-	const time_t birth = time(NULL) - proc_age(proc) / SECOND;
+	const time_t birth = time(nullptr) - proc_age(proc) / SECOND;
 	struct stat st;
 
 	return procfs_stat(proc->pid, "", &st) == 0 && st.st_ctime < birth ?
@@ -234,7 +234,7 @@ proc_inner_pid(pid_t pid)
 {
 	size_t length;
 	char *status = procfs_slurp(pid, "status", &length);
-	const pid_t inner = status != NULL ? procfs_inner_pid(status) : -1;
+	const pid_t inner = status != nullptr ? procfs_inner_pid(status) : -1;
 
 	free(status);
 	return inner;
@@ -249,7 +249,7 @@ proc_is_shell(pid_t pid)
 	char path[PATH_MAX], *name;
 
 	if (proc_program(pid, path, sizeof(path)) == -1 ||
-	    (name = strrchr(path, '/')) == NULL)
+	    (name = strrchr(path, '/')) == nullptr)
 		return false;
 	name[strcspn(name, " ")] = '\0';
 	for (size_t i = 0; i < LENGTH(shells); i++)

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/pids.h"
 
-#define PROC_UNKNOWN '?'
+constexpr char PROC_UNKNOWN = '?';
 
 enum { PROC_NAME_SIZE = 32 };
 

@@ -35,7 +35,7 @@ procfs_inner_pid(const char *status)
 	char *next = strstr(status, "\nNSpid:");
 	pid_t inner = 0;
 
-	if (next != NULL && strtol(next + strlen("\nNSpid:"), &next, 10) > 0)
+	if (next != nullptr && strtol(next + strlen("\nNSpid:"), &next, 10) > 0)
 		while (next[0] == '\t' && next[1] != '\0')
 			inner = (pid_t)strtol(next + 1, &next, 10);
 	return inner;
@@ -95,12 +95,12 @@ char *
 procfs_slurp(pid_t pid, const char *file, size_t *length)
 {
 	const int fd = procfs_open(pid, file, O_RDONLY);
-	char *text = NULL, *larger, chunk[16384];
+	char *text = nullptr, *larger, chunk[16384];
 	ssize_t got;
 
 	*length = 0;
 	while (fd != -1 && (got = read(fd, chunk, sizeof(chunk))) != -1 &&
-	    (larger = realloc(text, *length + (size_t)got + 1)) != NULL) {
+	    (larger = realloc(text, *length + (size_t)got + 1)) != nullptr) {
 		text = larger;
 		*(char *)mempcpy(text + *length, chunk, (size_t)got) = '\0';
 		*length += (size_t)got;
@@ -111,7 +111,7 @@ procfs_slurp(pid_t pid, const char *file, size_t *length)
 	}
 	fd_close(fd);
 	free(text);
-	return NULL;
+	return nullptr;
 }
 
 /* opendir(3) would add a stat and an allocation to each of thousands. */
@@ -148,7 +148,7 @@ procfs_list(pid_t pid, const char *directory, struct pids *numbers)
 pid_t
 procfs_other_thread(pid_t pid)
 {
-	struct pids tasks = { 0 };
+	struct pids tasks = {};
 	pid_t tid = -1;
 
 	if (procfs_list(pid, "task", &tasks) == 0 && tasks.count > 1)

@@ -46,7 +46,7 @@ unix_decode(struct nlmsghdr *header, struct listener *listener)
 
 	listener->inode = msg->udiag_ino;
 	for (struct rtattr *attr = (struct rtattr *)(msg + 1);
-	     RTA_OK(attr, left); attr = RTA_NEXT(attr, left)) {
+	    RTA_OK(attr, left); attr = RTA_NEXT(attr, left)) {
 		const struct unix_diag_vfs *file = RTA_DATA(attr);
 
 		if (attr->rta_type == UNIX_DIAG_PEER)
@@ -72,8 +72,7 @@ replies_read(int fd, sockdiag_visit *visit, void *context)
 
 	while ((left = recv(fd, buf, sizeof(buf), 0)) > 0)
 		for (struct nlmsghdr *header = (struct nlmsghdr *)buf;
-		     NLMSG_OK(header, left);
-		     header = NLMSG_NEXT(header, left)) {
+		    NLMSG_OK(header, left); header = NLMSG_NEXT(header, left)) {
 			/* A kernel that lacks this table says so in either. */
 			if (header->nlmsg_type == NLMSG_DONE ||
 			    header->nlmsg_type == NLMSG_ERROR)

@@ -23,10 +23,10 @@ table_problem(void)
 	    -1) {
 		const char *pid = strstr(status, "\nPid:");
 
-		if (pid != NULL &&
-		    strtol(pid + strlen("\nPid:"), NULL, 10) == getpid() &&
+		if (pid != nullptr &&
+		    strtol(pid + strlen("\nPid:"), nullptr, 10) == getpid() &&
 		    procfs_inner_pid(status) == 0)
-			return NULL;
+			return nullptr;
 	} else if (errno != ENOENT)
 		return "cannot read /proc/self/status";
 	else if (access("/proc/1", F_OK) == -1)
@@ -39,7 +39,7 @@ table_require(int status)
 {
 	const char *problem = table_problem();
 
-	if (problem != NULL)
+	if (problem != nullptr)
 		msg_die(status, "%s", problem);
 	if (fd_reserve_standard() == -1)
 		msg_die(status, "cannot open /dev/null: %m");
@@ -58,7 +58,7 @@ newest_pid(void)
 	const char *last;
 
 	if (procfs_read(0, "loadavg", line, sizeof(line)) == -1 ||
-	    (last = strrchr(line, ' ')) == NULL)
+	    (last = strrchr(line, ' ')) == nullptr)
 		return 0;
 	return atoi(last);
 }
@@ -66,8 +66,8 @@ newest_pid(void)
 int
 table_each(int (*visit)(pid_t, void *), void *context)
 {
-	struct pidset listed = { 0 };
-	struct pids pids = { 0 };
+	struct pidset listed = {};
+	struct pids pids = {};
 	pid_t seen = newest_pid(), newest;
 	int result = table_list(&pids), budget = CHASE_PIDS;
 
@@ -78,8 +78,8 @@ table_each(int (*visit)(pid_t, void *), void *context)
 	free(pids.at);
 
 	for (int round = 0; round < CHASE_ROUNDS && result == 0 && budget > 0 &&
-	     (newest = newest_pid()) != seen;
-	     round++) {
+	    (newest = newest_pid()) != seen;
+	    round++) {
 		if (newest < seen) /* the counter has wrapped */
 			seen = 0;
 		while (result == 0 && seen < newest && budget-- > 0)
@@ -143,7 +143,7 @@ void
 table_free(struct table *table)
 {
 	free(table->at);
-	*table = (struct table){ 0 };
+	*table = (struct table){};
 }
 
 static int
@@ -172,10 +172,10 @@ children_parse(pid_t pid, pid_t tid, struct pids *children)
 	int result = 0;
 
 	snprintf(file, sizeof(file), "task/%d/children", tid);
-	if ((next = text = procfs_slurp(pid, file, &length)) == NULL)
+	if ((next = text = procfs_slurp(pid, file, &length)) == nullptr)
 		return -1;
 	for (pid_t child;
-	     result == 0 && (child = (pid_t)strtol(next, &next, 10)) > 0;)
+	    result == 0 && (child = (pid_t)strtol(next, &next, 10)) > 0;)
 		result = ARRAY_PUSH(children, child);
 	free(text);
 	return result;
@@ -205,7 +205,7 @@ children_of_threads(const struct proc *parent, struct pids *children)
 	if (parent->threads == 1)
 		return children_read(parent->pid, parent->pid, children);
 
-	struct pids tasks = { 0 };
+	struct pids tasks = {};
 	int result = procfs_list(parent->pid, "task", &tasks);
 
 	for (size_t i = 0; result == 0 && i < tasks.count; i++)
@@ -235,7 +235,7 @@ table_children(struct table *table, const struct proc *parent,
 int
 table_children_now(const struct proc *parent, struct pids *children)
 {
-	struct table table = { 0 };
+	struct table table = {};
 	int result = table_children(&table, parent, children);
 
 	table_free(&table);

@@ -7,7 +7,7 @@
 #include "base/pids.h"
 #include "proc/proc.h"
 
-/* Returns NULL, or why the pids that we see are not those that we signal. */
+/* Returns null, or why the pids that we see are not those that we signal. */
 const char *table_problem(void);
 
 /* Exits with this status if there is such a problem.  Reserves fds 0 to 2. */

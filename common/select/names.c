@@ -51,7 +51,7 @@ static int
 index_make(struct names *names)
 {
 	names->index.count = 0;
-	names->unread = NULL;
+	names->unread = nullptr;
 	ARRAY_FOREACH(each, &names->jobs) {
 		const struct name_key id = { each->job.record.id, true, each },
 				      name = { each->job.record.name, false,
@@ -94,14 +94,14 @@ key_next(const struct names *names, const char *name,
     const struct name_key *key)
 {
 	const struct name_key *keys = names->index.at;
-	size_t i = key != NULL ?
+	size_t i = key != nullptr ?
 	    (size_t)(key - keys) + 1 :
 	    array_seek(name, keys, names->index.count, sizeof(*key), key_seek);
 
 	for (; i < names->index.count && key_seek(name, &keys[i]) == 0; i++)
 		if (keys[i].is_id || strcmp(name, keys[i].text) == 0)
 			return &keys[i];
-	return NULL;
+	return nullptr;
 }
 
 static int
@@ -135,7 +135,7 @@ job_select(struct targets *targets, struct target *job, const char *operand)
 	struct target copy = *job;
 
 	copy.operand = operand;
-	job->members.at = NULL;
+	job->members.at = nullptr;
 	job->members.count = 0;
 	return targets_take(targets, &copy, 0);
 }
@@ -144,12 +144,12 @@ static void
 miss_explain(const struct names *names, const char *name,
     struct selection *selection)
 {
-	const char *hint = strpbrk(name, "*?[^$|") != NULL ?
+	const char *hint = strpbrk(name, "*?[^$|") != nullptr ?
 	    "; names are not patterns, and pg-status lists them" :
 	    "; pg-status lists the jobs, or give a pid or --port";
 
-	for (const struct name_key *key = NULL;
-	     (key = key_next(names, name, key)) != NULL;)
+	for (const struct name_key *key = nullptr;
+	    (key = key_next(names, name, key)) != nullptr;)
 		if (key_distance(names, key) == OUT_OF_SCOPE)
 			hint = " here, only inside another job; give its id";
 		else if (!is_users(names, key->job)) {
@@ -175,8 +175,8 @@ names_select(struct names *names, const char *name, struct selection *selection)
 
 	if (names_load(names, names->abandoned) == -1)
 		return -1;
-	for (const struct name_key *key = NULL;
-	     (key = key_next(names, name, key)) != NULL;) {
+	for (const struct name_key *key = nullptr;
+	    (key = key_next(names, name, key)) != nullptr;) {
 		const int distance = is_wanted(names, key->job) ?
 		    key_distance(names, key) :
 		    OUT_OF_SCOPE;
@@ -191,7 +191,7 @@ names_select(struct names *names, const char *name, struct selection *selection)
 	}
 	if (targets->count > first)
 		return 0;
-	if (names->unread != NULL && !record_id_valid(name))
+	if (names->unread != nullptr && !record_id_valid(name))
 		selection_fail(selection, EXIT_FAILED,
 		    "cannot tell if job %s is named '%s'; try as its user, or give an id",
 		    names->unread, name);
@@ -209,7 +209,7 @@ names_select_all(struct names *names, struct targets *targets)
 		return -1;
 	ARRAY_FOREACH(job, &names->jobs)
 		if (is_wanted(names, job) &&
-		    job_select(targets, job, NULL) == -1)
+		    job_select(targets, job, nullptr) == -1)
 			return -1;
 	return 0;
 }

@@ -100,7 +100,7 @@ rivals_check(const struct pidfile *file)
 	bool found = false;
 	struct proc rival;
 
-	if (all == NULL)
+	if (all == nullptr)
 		return REJECT(file, EXIT_FAILED, "cannot be checked: %m");
 	for (size_t i = 0; !found && i < count; i++)
 		found = all[i].inner == file->pid &&

@@ -1,5 +1,4 @@
 /* --port and --socket: from a port or a path to the processes that listen. */
-#include <sys/param.h>
 
 #include <errno.h>
 #include <stdlib.h>
@@ -11,12 +10,13 @@
 
 enum fit { FIT_NONE, FIT_BY_NAME, FIT_EXACT };
 
-/* Returns the place's path, or NULL if it is a port or an abstract name. */
+/* Returns the place's path, or null if it is a port or an abstract name. */
 static const char *
 place_file(const struct criterion *place)
 {
-	if (place->number != 0 || place->text == NULL || place->text[0] == '@')
-		return NULL;
+	if (place->number != 0 || place->text == nullptr ||
+	    place->text[0] == '@')
+		return nullptr;
 	return place->text;
 }
 
@@ -29,7 +29,7 @@ socket_fit(const struct listener *listener, const struct criterion *place,
     const struct stat *file)
 {
 	const bool same = listener->file == (uint32_t)file->st_ino;
-	const bool abstract = place_file(place) == NULL;
+	const bool abstract = place_file(place) == nullptr;
 
 	if (abstract ? strcmp(listener->address, place->text) == 0 :
 		       same && listener->device == file->st_dev)
@@ -50,11 +50,12 @@ sockets_keep(struct listeners *listeners, const struct criterion *place,
 	ARRAY_FOREACH(listener, listeners) {
 		const enum fit fit = socket_fit(listener, place, file);
 
-		if (fit > best)
+		if (fit > best) {
+			best = fit;
 			kept = 0;
-		if (fit >= best)
+		}
+		if (fit == best)
 			listeners->at[kept++] = *listener;
-		best = MAX(best, fit);
 	}
 	listeners->count = kept;
 	return best;
@@ -66,14 +67,14 @@ place_read(struct holdings *holdings, const struct criterion *place,
     const struct pids *members)
 {
 	const char *path = place_file(place);
-	struct stat file = { 0 };
+	struct stat file = {};
 
-	if (path != NULL && stat(path, &file) == -1)
+	if (path != nullptr && stat(path, &file) == -1)
 		return errno == ENOENT || errno == ENOTDIR ? 0 : -1;
 	if (holdings_read(holdings, members, place->number,
-		members != NULL || path != NULL) == -1)
+		members != nullptr || path != nullptr) == -1)
 		return -1;
-	if (place->number != 0 || place->text == NULL)
+	if (place->number != 0 || place->text == nullptr)
 		return 0;
 
 	const enum fit best =
@@ -90,7 +91,7 @@ place_read(struct holdings *holdings, const struct criterion *place,
 static int
 holders_add(struct targets *targets, const struct listeners *held)
 {
-	struct pidset holders = { 0 };
+	struct pidset holders = {};
 	int result = 0;
 
 	for (size_t i = 0; result == 0 && i < held->count; i++) {
@@ -114,18 +115,18 @@ holders_add(struct targets *targets, const struct listeners *held)
 int
 place_holders(struct targets *targets, const struct criterion *place)
 {
-	struct holdings found = { 0 };
-	int result = place_read(&found, place, NULL);
+	struct holdings found = {};
+	int result = place_read(&found, place, nullptr);
 
 	if (result == 0 && found.known.count > 0 && found.held.count == 0) {
 		holdings_free(&found);
-		result = place_read(&found, place, NULL);
+		result = place_read(&found, place, nullptr);
 	}
 	if (result == 0 && found.known.count > 0 && found.held.count == 0) {
 		struct target hidden = { .kind = TARGET_HIDDEN,
 			.sockets = found.known };
 
-		found.known.at = NULL;
+		found.known.at = nullptr;
 		result = targets_take(targets, &hidden, 0);
 	} else if (result == 0)
 		result = holders_add(targets, &found.held);
@@ -136,9 +137,9 @@ place_holders(struct targets *targets, const struct criterion *place)
 static int
 place_narrow(struct selection *selection, const struct criterion *place)
 {
-	struct holdings found = { 0 };
-	struct pidset holders = { 0 };
-	struct pids pids = { 0 };
+	struct holdings found = {};
+	struct pidset holders = {};
+	struct pids pids = {};
 	int result = targets_pids(&selection->targets, &pids);
 
 	if (result == 0 && pids.count > 0)
@@ -164,7 +165,7 @@ place_apply(struct search *search, const struct criterion *place)
 	struct selection *selection = search->selection;
 	const char *path = place_file(place);
 
-	if (path != NULL && access(path, F_OK) == -1 && errno != ENOENT &&
+	if (path != nullptr && access(path, F_OK) == -1 && errno != ENOENT &&
 	    errno != ENOTDIR) {
 		selection_fail(selection, EXIT_FAILED,
 		    "cannot look at the socket '%.300s': %m", path);
@@ -177,7 +178,8 @@ place_apply(struct search *search, const struct criterion *place)
 		selection_fail(selection, EXIT_NO_MATCH,
 		    "nothing %slistens on %s %s",
 		    search->narrowing ? "that was selected " : "",
-		    place->text != NULL ? place->selector->option.name : "any",
+		    place->text != nullptr ? place->selector->option.name :
+					     "any",
 		    place->text ?: "socket");
 	return 0;
 }
@@ -187,7 +189,7 @@ query_place(const struct query *query)
 {
 	const struct criterion *source = query_source(query);
 
-	return source != NULL && source->selector->apply == place_apply ?
+	return source != nullptr && source->selector->apply == place_apply ?
 	    source :
-	    NULL;
+	    nullptr;
 }

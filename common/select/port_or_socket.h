@@ -12,5 +12,5 @@ int place_holders(struct targets *, const struct criterion *place);
 /* The selector: finds those trees, or keeps the targets that listen there. */
 int place_apply(struct search *, const struct criterion *place);
 
-/* Returns the place that finds the targets, or NULL if something else does. */
+/* Returns the place that finds the targets, or null if something else does. */
 const struct criterion *query_place(const struct query *);

@@ -9,24 +9,25 @@ const struct criterion *
 query_has(const struct query *query, const char *name)
 {
 	for (const struct criterion *each = query->criteria;
-	     each < query->criteria + SELECTORS_MAX; each++)
-		if (each->selector != NULL &&
-		    (name == NULL ||
+	    each < query->criteria + SELECTORS_MAX; each++)
+		if (each->selector != nullptr &&
+		    (name == nullptr ||
 			strcmp(each->selector->option.name, name) == 0))
 			return each;
-	return NULL;
+	return nullptr;
 }
 
 const struct criterion *
 query_source(const struct query *query)
 {
-	return query->operands[0] == NULL ? query_has(query, NULL) : NULL;
+	return query->operands[0] == nullptr ? query_has(query, nullptr) :
+					       nullptr;
 }
 
 bool
 query_is_empty(const struct query *query)
 {
-	return query->operands[0] == NULL && query_source(query) == NULL;
+	return query->operands[0] == nullptr && query_source(query) == nullptr;
 }
 
 pid_t
@@ -44,7 +45,7 @@ operand_select(struct search *search, const char *operand)
 	struct targets *targets = &selection->targets;
 	const size_t before = targets->count;
 	const pid_t pid = operand_pid(operand);
-	struct proc found = { 0 }, proc;
+	struct proc found = {}, proc;
 	int result = 0;
 
 	if (pid == 0) {
@@ -67,8 +68,8 @@ criteria_apply(struct search *search, const struct query *query)
 	struct selection *selection = search->selection;
 
 	for (const struct criterion *each = query->criteria;
-	     each < query->criteria + SELECTORS_MAX; each++) {
-		if (each->selector == NULL)
+	    each < query->criteria + SELECTORS_MAX; each++) {
+		if (each->selector == nullptr)
 			continue;
 		search->narrowing = each != query_source(query);
 		if ((search->narrowing &&
@@ -84,10 +85,10 @@ static const char *
 ambiguity_find(const struct targets *targets)
 {
 	for (size_t i = 1; i < targets->count; i++)
-		if (targets->at[i].operand != NULL &&
+		if (targets->at[i].operand != nullptr &&
 		    targets->at[i].operand == targets->at[i - 1].operand)
 			return targets->at[i].operand;
-	return NULL;
+	return nullptr;
 }
 
 void
@@ -95,13 +96,13 @@ search_run(struct selection *selection, const struct query *query)
 {
 	struct search search = { .selection = selection,
 		.names.user = query->user,
-		.names.abandoned = query_has(query, "abandoned") != NULL,
+		.names.abandoned = query_has(query, "abandoned") != nullptr,
 		.names.hasty = query->hasty };
 	int result = 0;
 
-	*selection = (struct selection){ 0 };
-	for (char **operand = query->operands; result == 0 && *operand != NULL;
-	     operand++)
+	*selection = (struct selection){};
+	for (char **operand = query->operands;
+	    result == 0 && *operand != nullptr; operand++)
 		result = operand_select(&search, *operand);
 	if (result == 0)
 		result = criteria_apply(&search, query);
@@ -111,6 +112,6 @@ search_run(struct selection *selection, const struct query *query)
 		    "cannot read the process table: %m");
 	table_free(&search.table);
 	selection->jobs = search.names.jobs;
-	search.names.jobs = (struct targets){ 0 };
+	search.names.jobs = (struct targets){};
 	names_free(&search.names);
 }

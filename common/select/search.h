@@ -22,7 +22,7 @@ struct selector {
 
 /* One of those options, as it was given. */
 struct criterion {
-	const struct selector *selector; /* NULL: not given */
+	const struct selector *selector; /* null: not given */
 	const char *text;
 	int number;
 };
@@ -43,10 +43,10 @@ struct search {
 	bool narrowing; /* the targets have been found, and traced */
 };
 
-/* Returns the given option of this name, or with NULL the first; or NULL. */
+/* Returns the given option of this name, or with null the first; or null. */
 const struct criterion *query_has(const struct query *, const char *name);
 
-/* Returns the option that finds the targets, or NULL if the operands do. */
+/* Returns the option that finds the targets, or null if the operands do. */
 const struct criterion *query_source(const struct query *);
 
 bool query_is_empty(const struct query *);

@@ -3,7 +3,7 @@
 
 #include "select/target.h"
 
-#define ANY_USER ((uid_t)-1)
+constexpr uid_t ANY_USER = (uid_t)-1;
 
 struct selection {
 	struct targets targets;
@@ -17,8 +17,8 @@ struct selection {
 };
 
 /* Notes a reason, unless a graver one is known.  Equal ones add up. */
-void selection_fail(struct selection *, int status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]]
+void selection_fail(struct selection *, int status, const char *format, ...);
 
 /* Is nothing left, and has no reason been given yet? */
 bool selection_is_unexplained(const struct selection *);

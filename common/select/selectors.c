@@ -15,7 +15,7 @@ holds(const struct target *target, void *context)
 
 	return pid != 0 &&
 	    (pid == target->job.front.pid || pid == target->job.keeper.pid ||
-		tree_find(&target->members, pid) != NULL);
+		tree_find(&target->members, pid) != nullptr);
 }
 
 /* For a selector that names one process; with pid 0, it found none. */
@@ -36,23 +36,22 @@ process_apply(struct search *search, struct proc *proc)
 }
 
 static int
-self_apply(struct search *search, const struct criterion *criterion)
+self_apply(struct search *search, const struct criterion *)
 {
 	struct proc reached = proc_self();
 	struct job job;
 
-	(void)criterion;
 	if (job_around(&reached, &job))
 		return process_apply(search, &reached);
 	if (reached.state == PROC_UNKNOWN && reached.pid != 1 &&
-	    getenv("PG_JOB") != NULL)
+	    getenv("PG_JOB") != nullptr)
 		selection_fail(search->selection, EXIT_FAILED,
 		    "cannot tell which job this is: process %d cannot be read",
 		    reached.pid);
 	else
 		selection_fail(search->selection, EXIT_NO_MATCH,
 		    "--self: not inside a job; pg-shell-guard starts one");
-	return process_apply(search, &(struct proc){ 0 });
+	return process_apply(search, &(struct proc){});
 }
 
 static int
@@ -66,20 +65,18 @@ pidfile_apply(struct search *search, const struct criterion *file)
 }
 
 static bool
-is_abandoned(const struct target *target, void *unused)
+is_abandoned(const struct target *target, void *)
 {
-	(void)unused;
 	return target->kind == TARGET_ABANDONED;
 }
 
 static int
-abandoned_apply(struct search *search, const struct criterion *criterion)
+abandoned_apply(struct search *search, const struct criterion *)
 {
-	(void)criterion;
 	if (!search->narrowing &&
 	    names_select_all(&search->names, &search->selection->targets) == -1)
 		return -1;
-	targets_keep(&search->selection->targets, is_abandoned, NULL);
+	targets_keep(&search->selection->targets, is_abandoned, nullptr);
 	if (selection_is_unexplained(search->selection))
 		selection_fail(search->selection, EXIT_NO_MATCH,
 		    "no abandoned job matches");
@@ -121,12 +118,12 @@ set_apply(struct search *search, const struct criterion *id)
 
 /* Each option's key is CLI_SHARED and its place here. */
 static const struct selector selectors[] = {
-	{ { CLI_SHARED, "self", NULL,
+	{ { CLI_SHARED, "self", nullptr,
 	      "the innermost job that the caller is in" },
 	    0, self_apply },
 	{ { CLI_SHARED, "pidfile", "FILE", "the tree whose pid is in FILE" }, 0,
 	    pidfile_apply },
-	{ { CLI_SHARED, "abandoned", NULL, "jobs whose guard is gone" }, 0,
+	{ { CLI_SHARED, "abandoned", nullptr, "jobs whose guard is gone" }, 0,
 	    abandoned_apply },
 	{ { CLI_SHARED, "group", "PGID",
 	      "a process group, with its descendants" },
@@ -141,7 +138,7 @@ static const struct selector selectors[] = {
 	    0, place_apply },
 };
 
-_Static_assert(LENGTH(selectors) < SELECTORS_MAX, "raise SELECTORS_MAX");
+static_assert(LENGTH(selectors) < SELECTORS_MAX, "raise SELECTORS_MAX");
 
 const struct cli_option *
 selectors_options(void)
@@ -174,7 +171,7 @@ selectors_take(struct query *query, int key)
 	const struct selector *selector = &selectors[key - CLI_SHARED];
 	struct criterion *criterion = &query->criteria[key - CLI_SHARED];
 
-	if (criterion->text != NULL)
+	if (criterion->text != nullptr)
 		cli_misuse("--%s is given twice; run once for each",
 		    selector->option.name);
 	/* A place may be written as lsof and pg-status do, :80 or unix:PATH. */
@@ -185,9 +182,9 @@ selectors_take(struct query *query, int key)
 			optarg += strlen(prefix);
 	}
 	*criterion = (struct criterion){ selector,
-		selector->option.argument != NULL ? optarg : NULL,
+		selector->option.argument != nullptr ? optarg : nullptr,
 		selector->most != 0 ? (int)cli_number(1, selector->most) : 0 };
-	if (criterion->text != NULL && criterion->text[0] == '\0')
+	if (criterion->text != nullptr && criterion->text[0] == '\0')
 		cli_reject("the name of a file");
 }
 
@@ -197,7 +194,7 @@ selectors_finish(struct query *query, char *operands[])
 	query->operands = operands;
 	if (!query->user_given)
 		query->user = geteuid();
-	for (; *operands != NULL; operands++)
+	for (; *operands != nullptr; operands++)
 		if (operand_pid(*operands) == 0 &&
 		    !record_name_valid(*operands))
 			cli_misuse(

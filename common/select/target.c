@@ -99,7 +99,7 @@ target_trace(struct target *target, struct table *table)
 int
 targets_trace(struct targets *targets)
 {
-	struct table table = { 0 };
+	struct table table = {};
 	int result = 0;
 
 	ARRAY_FOREACH(target, targets)
@@ -111,7 +111,7 @@ targets_trace(struct targets *targets)
 int
 targets_pids(const struct targets *targets, struct pids *pids)
 {
-	struct pidset seen = { 0 };
+	struct pidset seen = {};
 	int result = 0;
 
 	ARRAY_FOREACH(target, targets)
@@ -159,10 +159,10 @@ static int
 targets_cover(struct targets *targets, struct pidset *covered)
 {
 	struct target **order = calloc(targets->count, sizeof(*order));
-	struct table table = { 0 };
+	struct table table = {};
 	int result = 0;
 
-	if (order == NULL)
+	if (order == nullptr)
 		return -1;
 	for (size_t i = 0; i < targets->count; i++)
 		order[i] = &targets->at[i];
@@ -184,7 +184,7 @@ targets_cover(struct targets *targets, struct pidset *covered)
 int
 targets_merge(struct targets *targets)
 {
-	struct pidset covered = { 0 };
+	struct pidset covered = {};
 	const int result =
 	    targets->count > 1 ? targets_cover(targets, &covered) : 0;
 
@@ -199,7 +199,7 @@ targets_free(struct targets *targets)
 	ARRAY_FOREACH(target, targets)
 		target_free(target);
 	free(targets->at);
-	*targets = (struct targets){ 0 };
+	*targets = (struct targets){};
 }
 
 const struct proc *

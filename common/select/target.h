@@ -19,7 +19,7 @@ struct target {
 	struct job job; /* itself or, if set, the job that it lies in */
 	struct tree members;
 	bool traced;
-	const char *operand;	  /* the name or id that selected it, or NULL */
+	const char *operand;	  /* the name or id that selected it, or null */
 	struct listeners sockets; /* those of a TARGET_HIDDEN */
 };
 

@@ -18,14 +18,14 @@
 #include "proc/netfiles.h"
 #include "select/pidfile.h"
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): libFuzzer calls it.
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* No input is to reach a name server. */
 int
-getaddrinfo(const char *host, const char *service, const struct addrinfo *hints,
-    struct addrinfo **found)
+getaddrinfo(const char *, const char *, const struct addrinfo *,
+    struct addrinfo **)
 {
-	(void)host, (void)service, (void)hints, (void)found;
 	return EAI_NONAME;
 }
 
@@ -49,9 +49,9 @@ values_fuzz(const char *text)
 			(got.grace <= duration &&
 			    got.grace > duration - SECOND)));
 	}
-	if (address_parse(text, &address) == NULL)
+	if (address_parse(text, &address) == nullptr)
 		assert(address_parse(address_format(&address, shown), &again) ==
-			NULL &&
+			nullptr &&
 		    address_equal(&address, &again));
 	assert(strlen(text_escape(name, sizeof(name), text)) < sizeof(name));
 }
@@ -66,9 +66,9 @@ files_fuzz(const char *text)
 	char *copy = strdup(text);
 	struct proc proc;
 
-	assert(copy != NULL && pidfile_parse(copy) <= PID_LAST);
+	assert(copy != nullptr && pidfile_parse(copy) <= PID_LAST);
 	for (int i = 0; i < 2; i++) {
-		struct listeners listeners = { 0 };
+		struct listeners listeners = {};
 
 		netfiles_parse(&tables[i], strcpy(copy, text), &listeners);
 		free(listeners.at);
@@ -84,8 +84,8 @@ variables_fuzz(const char *text)
 {
 	static const char *const names[] = { "LISTEN_FDS", "LISTEN_PID",
 		"LISTEN_FDNAMES" };
-	char entries[3][512], *own[4] = { 0 }, **saved = environ;
-	struct sockets sockets = { 0 };
+	char entries[3][512], *own[4] = {}, **saved = environ;
+	struct sockets sockets = {};
 
 	for (int i = 0, used = 0; i < 3; i++) {
 		const size_t length = strcspn(text, ",");
@@ -129,18 +129,18 @@ messages_fuzz(const uint8_t *data, size_t size)
 	reader.used = 0;
 	reader.overlong = false;
 	for (size_t at = 0, piece = size > 0 ? 1 + data[0] * 20U : 1;
-	     at < size;) {
-		for (size_t i = 0; i < piece && at < size &&
-		     reader.used < sizeof(reader.text);
-		     i++)
+	    at < size;) {
+		for (size_t i = 0;
+		    i < piece && at < size && reader.used < sizeof(reader.text);
+		    i++)
 			reader.text[reader.used++] = (char)data[at++];
 		for (enum line result;
-		     (result = reader_next(&reader, line)) != LINE_NONE;)
+		    (result = reader_next(&reader, line)) != LINE_NONE;)
 			if (result == LINE_WHOLE) {
-				assert(strchr(line, '\n') == NULL);
+				assert(strchr(line, '\n') == nullptr);
 				word_parse(line);
 				request_parse(line, &file);
-				assert(file == NULL || file[0] == '/');
+				assert(file == nullptr || file[0] == '/');
 			}
 	}
 }
@@ -166,8 +166,8 @@ url_fuzz(const char *text)
 
 	if (url_parse(&url, text))
 		assert(url.port >= 0 && url.port <= UINT16_MAX &&
-		    strpbrk(url.host, " \r\n") == NULL &&
-		    strpbrk(url.path, " \r\n") == NULL);
+		    strpbrk(url.host, " \r\n") == nullptr &&
+		    strpbrk(url.path, " \r\n") == nullptr);
 }
 
 int
@@ -175,7 +175,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = calloc(size + 1, 1);
 
-	assert(text != NULL);
+	assert(text != nullptr);
 	memcpy(text, data, size);
 	values_fuzz(text);
 	files_fuzz(text);
@@ -184,7 +184,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	messages_fuzz(data, size);
 	reply_fuzz(data, size);
 	url_fuzz(text);
-	assert(!notice_says_ready(text) || strstr(text, "READY=1") != NULL);
+	assert(!notice_says_ready(text) || strstr(text, "READY=1") != nullptr);
 	free(text);
 	return 0;
 }

@@ -100,10 +100,10 @@ answer_is_whole(const char *answer)
 
 	if (server.type == SOCK_DGRAM)
 		return true;
-	if (line != NULL)
-		return strchr(answer, '\n') != NULL;
-	return keep_alive && body != NULL && length != NULL &&
-	    strlen(body + 4) >= strtoul(length + strlen(header), NULL, 10);
+	if (line != nullptr)
+		return strchr(answer, '\n') != nullptr;
+	return keep_alive && body != nullptr && length != nullptr &&
+	    strlen(body + 4) >= strtoul(length + strlen(header), nullptr, 10);
 }
 
 static bool
@@ -122,33 +122,33 @@ answer_read(struct client *client)
 	return true;
 }
 
-/* Returns the body of a good answer, or NULL. */
+/* Returns the body of a good answer, or null. */
 static const char *
 answer_body(const char *answer)
 {
 	const char *body = strstr(answer, "\r\n\r\n");
 
 	errno = EBADMSG;
-	if (line != NULL)
-		return strchr(answer, '\n') != NULL ? answer : NULL;
-	if (body == NULL || strncmp(answer + 8, " 200", 4) != 0 ||
+	if (line != nullptr)
+		return strchr(answer, '\n') != nullptr ? answer : nullptr;
+	if (body == nullptr || strncmp(answer + 8, " 200", 4) != 0 ||
 	    (keep_alive && !answer_is_whole(answer)))
-		return NULL;
+		return nullptr;
 	return body + 4;
 }
 
-/* Returns the body, or NULL. */
+/* Returns the body, or null. */
 static const char *
 exchange(struct client *client, bool slowly)
 {
-	const char *body = NULL;
+	const char *body = nullptr;
 
 	client->answer[0] = '\0';
 	if (connection_get(client) && request_send(client->fd, slowly) &&
 	    answer_read(client))
 		body = answer_body(client->answer);
-	if (body == NULL || !keep_alive ||
-	    strcasestr(client->answer, "\r\nConnection: close") != NULL)
+	if (body == nullptr || !keep_alive ||
+	    strcasestr(client->answer, "\r\nConnection: close") != nullptr)
 		hang_up(client);
 	return body;
 }
@@ -171,15 +171,15 @@ client_run(void *context)
 
 		if (clock_now() - began > client->worst)
 			client->worst = clock_now() - began;
-		if (body == NULL && client->failed++ == 0)
+		if (body == nullptr && client->failed++ == 0)
 			failure_report(client);
-		if (body != NULL && log_fd != -1)
+		if (body != nullptr && log_fd != -1)
 			dprintf(log_fd, "%s", body);
 		client->done++;
 		if (pause_usec > 0)
 			usleep((useconds_t)pause_usec);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void
@@ -198,18 +198,19 @@ load_run(void)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGALRM);
-	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 	for (struct client *each = all; each < all + clients; each++) {
 		each->fd = -1;
-		if (pthread_create(&each->thread, NULL, client_run, each) != 0)
+		if (pthread_create(&each->thread, nullptr, client_run, each) !=
+		    0)
 			errx(2, "cannot start a client");
 	}
 	signal(SIGTERM, stop);
 	signal(SIGALRM, stop);
-	pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+	pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 	alarm(LONGEST_RUN);
 	for (struct client *each = all; each < all + clients; each++) {
-		pthread_join(each->thread, NULL);
+		pthread_join(each->thread, nullptr);
 		sum.done += each->done;
 		sum.failed += each->failed;
 		sum.worst = each->worst > sum.worst ? each->worst : sum.worst;
@@ -239,7 +240,7 @@ options_read(int argc, char *argv[])
 			path = optarg;
 		else
 			exit(2);
-	if (line != NULL)
+	if (line != nullptr)
 		snprintf(request, sizeof(request), "%s\r\n", line);
 	else
 		snprintf(request, sizeof(request),
@@ -256,7 +257,7 @@ main(int argc, char *argv[])
 	argc -= optind;
 	argv += optind;
 	if (argc < 2 || clients > CLIENTS_MAX ||
-	    address_parse(argv[1], &server) != NULL)
+	    address_parse(argv[1], &server) != nullptr)
 		errx(2, "usage: client [OPTION...] get|slow|run ADDRESS [LOG]");
 	if (argc > 2 &&
 	    (log_fd = open(argv[2], O_WRONLY | O_CREAT | O_APPEND, 0666)) == -1)
@@ -266,7 +267,7 @@ main(int argc, char *argv[])
 
 	const char *body = exchange(&client, strcmp(argv[0], "slow") == 0);
 
-	if (body == NULL) {
+	if (body == nullptr) {
 		failure_report(&client);
 		return 1;
 	}

@@ -15,16 +15,14 @@
 
 #include <err.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <stdnoreturn.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { SOCKETS_EACH = 500 };
 
-static noreturn void
+[[noreturn]] static void
 idle(void)
 {
 	for (;;)
@@ -42,9 +40,8 @@ child_start(void)
 }
 
 static void *
-thread_idle(void *unused)
+thread_idle(void *)
 {
-	(void)unused;
 	idle();
 }
 
@@ -57,7 +54,7 @@ threads_make(int count)
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, 1 << 17);
 	while (count-- > 0)
-		if (pthread_create(&thread, &small, thread_idle, NULL) != 0)
+		if (pthread_create(&thread, &small, thread_idle, nullptr) != 0)
 			errx(1, "cannot start a thread");
 }
 
@@ -76,7 +73,7 @@ sockets_make(int count)
 	for (; count > 0; count -= 2)
 		if (connect(socket(AF_INET, SOCK_STREAM, 0), any, length) ==
 			-1 ||
-		    accept(listener, NULL, NULL) == -1)
+		    accept(listener, nullptr, nullptr) == -1)
 			err(1, "connect");
 	close(listener);
 }
@@ -90,10 +87,10 @@ chain_extend(int count, const char *top)
 	snprintf(left, sizeof(left), "%d", count - 1);
 	snprintf(self, sizeof(self), "%d", getpid());
 	if (count <= 1)
-		dprintf(STDOUT_FILENO, "%s\n", top != NULL ? top : self);
+		dprintf(STDOUT_FILENO, "%s\n", top != nullptr ? top : self);
 	else if (child_start()) {
-		execlp("crowd", "crowd", "deep", left, top != NULL ? top : self,
-		    NULL);
+		execlp("crowd", "crowd", "deep", left,
+		    top != nullptr ? top : self, nullptr);
 		err(1, "crowd");
 	}
 }

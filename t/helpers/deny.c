@@ -79,7 +79,7 @@ main(int argc, char *argv[])
 	const unsigned action = word_value(strsep(&call, ":"));
 	struct sock_filter one[] = {
 		LOAD(offsetof(struct seccomp_data, nr)),
-		DENY_IF(call != NULL ? word_value(call) : 0, action),
+		DENY_IF(call != nullptr ? word_value(call) : 0, action),
 		ALLOW,
 	};
 	struct sock_filter all[] = {
@@ -96,7 +96,7 @@ main(int argc, char *argv[])
 		ALLOW,
 	};
 
-	if (call != NULL)
+	if (call != nullptr)
 		filter_install((struct sock_fprog){ LENGTH(one), one }, action);
 	else
 		filter_install((struct sock_fprog){ LENGTH(all), all }, action);

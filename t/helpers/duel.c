@@ -16,7 +16,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +53,7 @@ script_start(const char *script)
 	if (pid == 0) {
 		setsid();
 		dup2(ready[1], STDOUT_FILENO);
-		execl("/bin/sh", "sh", "-c", script, NULL);
+		execl("/bin/sh", "sh", "-c", script, nullptr);
 		err(1, "sh");
 	}
 	close(ready[1]);
@@ -76,9 +75,9 @@ command_start(char *const argv[], pid_t target)
 		return 0;
 	}
 	snprintf(number, sizeof(number), "%d", target);
-	for (int i = 1; i < WORDS_MAX - 1 && argv[i] != NULL; i++)
+	for (int i = 1; i < WORDS_MAX - 1 && argv[i] != nullptr; i++)
 		words[i] = strcmp(argv[i], "%p") == 0 ? number : argv[i];
-	if (posix_spawn(&pid, words[0], NULL, NULL, words, environ) != 0)
+	if (posix_spawn(&pid, words[0], nullptr, nullptr, words, environ) != 0)
 		errx(1, "cannot run %s", words[0]);
 	return pid;
 }
@@ -87,7 +86,7 @@ static double
 contender_time(const struct contender *contender)
 {
 	pid_t target =
-	    contender->script != NULL ? script_start(contender->script) : 0;
+	    contender->script != nullptr ? script_start(contender->script) : 0;
 	double start = now();
 	pid_t command = command_start(contender->argv, target), pid;
 	int status;
@@ -135,14 +134,14 @@ static char *
 program_find(char *name)
 {
 	char *directories = strdup(getenv("PATH") ?: ""), *next = directories,
-	     *path = NULL;
+	     *path = nullptr;
 
 	for (const char *each;
-	     path == NULL && (each = strsep(&next, ":")) != NULL;)
+	    path == nullptr && (each = strsep(&next, ":")) != nullptr;)
 		if (asprintf(&path, "%s/%s", each, name) == -1 ||
 		    access(path, X_OK) == -1) {
 			free(path);
-			path = NULL;
+			path = nullptr;
 		}
 	free(directories);
 	return path ?: name;
@@ -151,18 +150,18 @@ program_find(char *name)
 static void
 contenders_parse(char **word)
 {
-	for (; *word != NULL; word++) {
+	for (; *word != nullptr; word++) {
 		if (strcmp(*word, "::") != 0 || count == CONTENDERS_MAX)
 			continue;
 
 		struct contender *next = &contenders[count++];
 
-		*word = NULL;
+		*word = nullptr;
 		next->name = *++word;
 		if (strcmp(word[1], "-b") == 0)
 			next->script = *(word += 2);
 		next->argv = word + 1;
-		if (strchr(word[1], '/') == NULL)
+		if (strchr(word[1], '/') == nullptr)
 			word[1] = program_find(word[1]);
 	}
 }
@@ -173,11 +172,11 @@ main(int argc, char *argv[])
 	FILE *out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
 
 	if (argc < 6 || (rounds = atoi(argv[2])) < 1 || rounds > ROUNDS_MAX ||
-	    out == NULL)
+	    out == nullptr)
 		errx(2,
 		    "usage: duel LABEL ROUNDS [:: NAME [-b SCRIPT] COMMAND...]...");
 	contenders_parse(argv + 3);
-	if (freopen("/dev/null", "w", stdout) == NULL ||
+	if (freopen("/dev/null", "w", stdout) == nullptr ||
 	    prctl(PR_SET_CHILD_SUBREAPER, 1) == -1)
 		err(1, "cannot set up");
 
@@ -186,8 +185,8 @@ main(int argc, char *argv[])
 		contender_time(&contenders[i]);
 
 	/* Shuffled, for each run leaves work behind for the next. */
-	for (int round = 0, order[CONTENDERS_MAX] = { 0 }; round < rounds;
-	     round++) {
+	for (int round = 0, order[CONTENDERS_MAX] = {}; round < rounds;
+	    round++) {
 		for (int i = 0; i < count; i++) {
 			long other = random() % (i + 1);
 

@@ -9,12 +9,12 @@ int
 main(void)
 {
 	struct json json = { .out = stdout };
-	char *bytes = NULL, shown[1024];
+	char *bytes = nullptr, shown[1024];
 	size_t size = 0;
 
 	while (getdelim(&bytes, &size, '\0', stdin) != -1) {
-		json_open(&json, NULL, '[');
-		json_string(&json, NULL, bytes);
+		json_open(&json, nullptr, '[');
+		json_string(&json, nullptr, bytes);
 		json_close(&json, ']');
 		puts(text_escape(shown, sizeof(shown), bytes));
 	}

@@ -6,9 +6,10 @@
 int
 main(int argc, char *argv[])
 {
+	// NOLINTNEXTLINE(bugprone-unsafe-functions,cert-msc*)
 	if (argc > 1 && fork() == 0 && vfork() == 0) {
 		execv(argv[1], argv + 1);
 		_exit(127);
 	}
-	_exit(wait(NULL) == -1);
+	_exit(wait(nullptr) == -1);
 }

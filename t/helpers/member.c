@@ -110,16 +110,16 @@ from_thread(void)
 {
 	pthread_t thread;
 
-	pthread_create(&thread, NULL, thread_fork, NULL);
-	pthread_join(thread, NULL);
+	pthread_create(&thread, nullptr, thread_fork, nullptr);
+	pthread_join(thread, nullptr);
 }
 
 static void *
 thread_outlive(void *main_thread)
 {
-	pthread_join(*(pthread_t *)main_thread, NULL);
+	pthread_join(*(pthread_t *)main_thread, nullptr);
 	hold();
-	return NULL;
+	return nullptr;
 }
 
 static void
@@ -128,8 +128,8 @@ headless(void)
 	static pthread_t self, thread;
 
 	self = pthread_self();
-	pthread_create(&thread, NULL, thread_outlive, &self);
-	pthread_exit(NULL);
+	pthread_create(&thread, nullptr, thread_outlive, &self);
+	pthread_exit(nullptr);
 }
 
 /* Forks as fast as it can.  Only ever run it under a process limit. */

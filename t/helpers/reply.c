@@ -14,10 +14,8 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <stdnoreturn.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -52,7 +50,7 @@ request_answer(int listener, const char *body)
 		    sendto(listener, answer, size, 0, (struct sockaddr *)&peer,
 			length) != -1;
 
-	const int fd = accept(listener, NULL, NULL);
+	const int fd = accept(listener, nullptr, nullptr);
 
 	if (fd == -1)
 		return false;
@@ -74,12 +72,12 @@ once(const char *body)
 	return 1;
 }
 
-static noreturn void
+[[noreturn]] static void
 bind_and_serve(const char *text, const char *body)
 {
 	struct address address;
 
-	if (address_parse(text, &address) != NULL)
+	if (address_parse(text, &address) != nullptr)
 		errx(2, "not an address: %s", text);
 
 	const int fd = socket(address.any.sa_family, address.type, 0);
@@ -106,8 +104,8 @@ main(int argc, char *argv[])
 		bind_and_serve(argv[2], argv[3]);
 	if (argc != 3)
 		errx(2, "usage: reply accept|poll|select|epoll|once BODY");
-	sigaction(SIGTERM, &action, NULL);
-	sigaction(SIGALRM, &action, NULL);
+	sigaction(SIGTERM, &action, nullptr);
+	sigaction(SIGALRM, &action, nullptr);
 	if (strcmp(argv[1], "once") == 0)
 		return once(argv[2]);
 	if (strcmp(argv[1], "epoll") == 0)
@@ -118,7 +116,7 @@ main(int argc, char *argv[])
 		if (strcmp(argv[1], "poll") == 0)
 			poll(&(struct pollfd){ LISTENER, POLLIN, 0 }, 1, -1);
 		else if (strcmp(argv[1], "select") == 0)
-			select(LISTENER + 1, &set, NULL, NULL, NULL);
+			select(LISTENER + 1, &set, nullptr, nullptr, nullptr);
 		else if (strcmp(argv[1], "epoll") == 0)
 			epoll_wait(epoll, &event, 1, -1);
 		if (!stopping)

@@ -13,7 +13,7 @@ int
 main(int argc, char *argv[])
 {
 	char name[SIG_NAME_SIZE];
-	siginfo_t info = { 0 };
+	siginfo_t info = {};
 	sigset_t all;
 
 	if (argc < 2)
@@ -25,7 +25,7 @@ main(int argc, char *argv[])
 	if (log == -1)
 		err(1, "%s", argv[1]);
 	sig_fill(&all);
-	sig_mask(SIG_SETMASK, &all, NULL);
+	sig_mask(SIG_SETMASK, &all, nullptr);
 	dprintf(STDOUT_FILENO, "%d\n", getpid());
 	while (info.si_signo != last) {
 		if (sigwaitinfo(&all, &info) == -1)

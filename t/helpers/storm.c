@@ -21,7 +21,7 @@
 #include "base/clock.h"
 #include "proc/proc.h"
 
-#define PATIENCE (30 * SECOND)
+static constexpr msec_t PATIENCE = 30 * SECOND;
 
 static const struct escape {
 	const char *name, *script;
@@ -48,7 +48,7 @@ static const char *const end_names[] = { "owner", "guard", "group", "TERM",
 	"exit", "keeper" };
 
 static char *guard_words[] = { "pg-shell-guard", "-q", "-g", "50ms", "--linger",
-	"0", NULL };
+	"0", nullptr };
 static char **wrapper = guard_words;
 static msec_t patience = PATIENCE;
 
@@ -73,9 +73,11 @@ guard_exec(const char *script, int input, int life)
 
 	if (asprintf(&text, "%s\necho $PPID; read -r line", script) == -1)
 		err(2, "asprintf");
-	for (char **word = wrapper; *word != NULL && next < argv + 28; word++)
+	for (char **word = wrapper; *word != nullptr && next < argv + 28;
+	    word++)
 		*next++ = *word;
-	memcpy(next, (char *[]){ "sh", "-c", text, NULL }, 4 * sizeof(*next));
+	memcpy(next, (char *[]){ "sh", "-c", text, nullptr },
+	    4 * sizeof(*next));
 	dup2(input, STDIN_FILENO);
 	dup2(life, STDOUT_FILENO);
 	execvp(argv[0], argv);
@@ -102,7 +104,7 @@ job_start(const char *script)
 		close(input[1]);
 		if (write(news[1], &job.guard, sizeof(job.guard)) == -1)
 			_exit(2);
-		waitpid(job.guard, NULL, 0);
+		waitpid(job.guard, nullptr, 0);
 		_exit(!hung_up(life[0], 0));
 	}
 	close(life[1]);

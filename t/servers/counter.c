@@ -47,7 +47,7 @@ store_yield(void)
 static void
 request_answer(void)
 {
-	const int fd = accept(LISTENER, NULL, NULL);
+	const int fd = accept(LISTENER, nullptr, nullptr);
 	char request[1024];
 
 	if (fd == -1)
@@ -83,17 +83,18 @@ main(void)
 {
 	const char *number = getenv("PG_CONTROL_FD");
 	FILE *orders =
-	    number != NULL ? fdopen(control = atoi(number), "r") : NULL;
+	    number != nullptr ? fdopen(control = atoi(number), "r") : nullptr;
 	char order[32];
 	sigset_t term;
 
-	if (orders == NULL)
+	if (orders == nullptr)
 		errx(2, "run this under pg-handoff --cooperative");
-	setvbuf(orders, NULL, _IONBF, 0); /* poll(2) cannot see into a buffer */
+	setvbuf(orders, nullptr, _IONBF,
+	    0); /* poll(2) cannot see into a buffer */
 	signal(SIGPIPE, SIG_IGN);
 	sigemptyset(&term);
 	sigaddset(&term, SIGTERM);
-	sigprocmask(SIG_BLOCK, &term, NULL);
+	sigprocmask(SIG_BLOCK, &term, nullptr);
 
 	struct pollfd fds[] = { { signalfd(-1, &term, 0), POLLIN, 0 },
 		{ control, POLLIN, 0 }, { -1, POLLIN, 0 } };
@@ -102,7 +103,7 @@ main(void)
 	while (poll(fds, 3, -1) > 0 && fds[0].revents == 0) {
 		if (fds[1].revents == 0)
 			request_answer();
-		else if (fgets(order, sizeof(order), orders) != NULL)
+		else if (fgets(order, sizeof(order), orders) != nullptr)
 			fds[2].fd = order_follow(order);
 		else
 			break;
