@@ -43,6 +43,15 @@ swaps_under_load() {
 	[[ ! -e ctl && ! -e sock ]]
 }
 
+# holds_socket PID STATE: the process has our Unix socket open, in that state.
+holds_socket() {
+	[[ $(ss -Hxp state "$2" src "$PWD/sock") == *"pid=$1,"* ]]
+}
+
+lacks_socket() {
+	! holds_socket "$@"
+}
+
 @test "nginx swaps under load over TCP, and loses no request" {
 	swaps_under_load nginx 127.0.0.1:8080
 }
@@ -73,6 +82,30 @@ swaps_under_load() {
 
 @test "node swaps under load over a Unix socket, and loses no request" {
 	swaps_under_load node "unix:$PWD/sock"
+}
+
+@test "node, told to stop, answers on a connection that it has accepted but that has yet to ask" {
+	cp "$TOP/t/servers/app.js" .
+	spawn sh -c "exec $(recipe node | sed "s|127.0.0.1:8080|unix:$PWD/sock --settle 0|")" 2>log
+	await_state serving
+	first=$(query pid)
+	mkfifo ask
+	exec {ask}<>ask
+	spawn python3 -c 'import socket
+s = socket.socket(socket.AF_UNIX)
+s.connect("sock")
+input()
+s.sendall(b"GET / HTTP/1.0\r\n\r\n")
+print(s.makefile().read())' <ask >answer
+	asker=$pid
+	await holds_socket "$first" established
+	await holds_socket "$first" listening
+	run -0 ask --swap
+	await lacks_socket "$first" listening
+	echo >&"$ask"
+	wait "$asker"
+	grep -qx node answer
+	await drained
 }
 
 @test "a UDP server swaps under load, and loses no request" {
